@@ -3,6 +3,10 @@ import socket
 from contextlib import suppress
 
 
+def is_there() -> bool:
+    return bool(os.environ.get("NOTIFY_SOCKET"))
+
+
 def notify(state: str) -> None:
     """Tell systemd something, such as "READY=1". Outside systemd it does nothing."""
     address = os.environ.get("NOTIFY_SOCKET")

@@ -28,6 +28,7 @@ COMMANDS = {
     "replay": "Show what a recorded file would have raised.",
     "import": "Add a file of past readings to the patient's history.",
     "export": "Write out the patient's own data.",
+    "erase": "Finish an erasure that the hospital has ordered.",
     "analyze": "Read an ECG, beat intervals or lung sounds from a file.",
     "decode": "Show what a Bluetooth packet means.",
     "policy": "Train, sign and install policies.",

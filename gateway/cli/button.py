@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.common import config_option, state_dir
+from gateway.cli.common import config_option
 from gateway.daemon.control_client import ask
+from gateway.daemon.vacant import state_dir
 from gateway.domain.errors import VitalgateError
 
 _LOOK_EVERY = 0.2

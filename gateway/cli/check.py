@@ -5,9 +5,12 @@ import click
 
 from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.authorities import flawed_authorities
-from gateway.daemon.config import Config, load_config
+from gateway.daemon.config import Config, VacantConfig, load_config
+from gateway.daemon.vacant import WAITING, is_vacant
 from gateway.phones import check_numbers, region_of
+from gateway.settings import load
 from gateway.tls import REISSUE
+from gateway.tomlfile import read_toml
 
 
 @click.command()
@@ -16,9 +19,14 @@ from gateway.tls import REISSUE
 @json_option
 def command(config_path: Path, rules: bool, as_json: bool) -> None:
     """Find the mistakes in a configuration. It contacts nothing."""
-    config = load_config(config_path)
-    check_numbers(config.care_plan, region_of(str(config.gateway.timezone)), str(config_path))
-    notes = _notes(config) + [f"{flaw.path}: {flaw.words}; {REISSUE}" for flaw in flawed_authorities(config)]
+    if is_vacant(read_toml(config_path)):
+        load(VacantConfig, config_path)
+        notes, rules = [WAITING], False
+    else:
+        config = load_config(config_path)
+        check_numbers(config.care_plan, region_of(str(config.gateway.timezone)), str(config_path))
+        flaws = flawed_authorities(config)
+        notes = _notes(config) + [f"{flaw.path}: {flaw.words}; {REISSUE}" for flaw in flaws]
     if as_json:
         print_json({"valid": True, "notes": notes})
         return

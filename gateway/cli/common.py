@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from gateway.domain.errors import VitalgateError
-from gateway.tomlfile import read_toml
 
 DEFAULT_CONFIG = "/etc/vitalgate/config.toml"
 
@@ -37,11 +36,3 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         remedy = f"in the project's folder, run: pip install '.[{extra}]'"
         raise VitalgateError(f"this command needs {error.name}; {remedy}") from None
-
-
-def state_dir(config_path: Path) -> Path:
-    """Reads this one key, so that a call for help gets through quickly whatever else is wrong in the file."""
-    match read_toml(config_path):
-        case {"gateway": {"state_dir": str(folder)}}:
-            return config_path.absolute().parent / folder
-    raise VitalgateError(f"{config_path} has no `state_dir` under [gateway]; run `vitalgate check`")

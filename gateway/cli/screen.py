@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.common import config_option, state_dir
+from gateway.cli.common import config_option
 from gateway.daemon.control_client import ask
+from gateway.daemon.vacant import state_dir
 
 
 @click.group()

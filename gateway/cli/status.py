@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from gateway.cli.common import config_option, json_option, print_json, state_dir
+from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.control_client import NotRunning, ask
+from gateway.daemon.vacant import UNFINISHED, WAITING, has_no_patient, is_erasing, state_dir
 from gateway.domain.signs_of_life import SIGNS_OF_LIFE
 
 _COLOURS = {"normal": "green", "serious": "yellow", "emergent": "red", "unknown": "magenta"}
@@ -22,9 +23,8 @@ _DISCHARGE = {
 @json_option
 def command(config_path: Path, watch: bool, as_json: bool) -> None:
     """Show the level, the sensors, the backlog and the open alerts."""
-    folder = state_dir(config_path)
     while True:
-        status = _status(folder)
+        status = _status(config_path)
         if as_json:
             print_json(status)
         else:
@@ -36,13 +36,17 @@ def command(config_path: Path, watch: bool, as_json: bool) -> None:
         time.sleep(1)
 
 
-def _status(folder: Path) -> dict[str, Any]:
+def _status(config_path: Path) -> dict[str, Any]:
+    folder = state_dir(config_path)
     try:
         status = {"running": True, **ask(folder, "status")}
     except NotRunning as stopped:
         from gateway.daemon.last_known import last_known
 
-        return {"running": False, "level": "unknown", **last_known(folder, str(stopped))}
+        status = {"running": False, "level": "unknown", **last_known(folder, str(stopped))}
+        if has_no_patient(config_path):
+            status["reasons"].append(UNFINISHED if is_erasing(config_path) else WAITING)
+        return status
     del status["contacts"]
     return status
 
@@ -50,7 +54,9 @@ def _status(folder: Path) -> dict[str, Any]:
 def _lines(status: dict[str, Any]) -> Iterator[str]:
     level = click.style(status["level"].upper(), fg=_COLOURS[status["level"]], bold=True)
     yield f"Level     {level}: {'; '.join(status['reasons'])}"
-    if status["running"]:
+    if status.get("monitoring") in ("erasing", "erased"):
+        yield from _problems(status)
+    elif status["running"]:
         yield from _live_lines(status)
     for alert in status["alerts"]:
         answer = f"{alert['responder']} is responding" if alert["responder"] else "no clinician has answered"
@@ -84,14 +90,17 @@ def _live_lines(status: dict[str, Any]) -> Iterator[str]:
         yield f"Patient   can be reached by {', '.join(ways)}"
     if seconds := status["button_test_seconds"]:
         yield f"Test      for {seconds} s more, one press of a help button texts nobody"
-    for part, problem in status["problems"].items():
-        yield f"Problem   {part}: {problem}"
+    yield from _problems(status)
     if not status["clock_trusted"]:
         yield "Problem   clock: not synchronised, so records are marked as having an unsure time"
     policies = "".join(f", {name} {version}" for name, version in status["policies"].items())
     yield f"Versions  care plan {status['plan_version']}{policies}"
     if (status.get("plan") or {}).get("origin") == "hospital":
         yield "Plan      from the hospital, so the file's contacts and [plan] are not used"
+
+
+def _problems(status: dict[str, Any]) -> Iterator[str]:
+    return (f"Problem   {part}: {problem}" for part, problem in status["problems"].items())
 
 
 def _facts(sensor: dict[str, Any]) -> Iterator[str]:

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from gateway.alerts.wording import Wording
 from gateway.bluetooth.settings import BluetoothSettings, SensorSettings
 from gateway.buttons.settings import ButtonSettings
 from gateway.daemon.updates import PolicySettings
+from gateway.daemon.vacant import WAITING, is_vacant
 from gateway.domain.careplan import MUST_RUN, CarePlan, Contacts, Patient, PlanSettings
 from gateway.domain.decisions import Policy
+from gateway.domain.errors import VitalgateError
 from gateway.domain.letters import Way
 from gateway.domain.model import Identifier, Model, validated
 from gateway.domain.sensors import ALL_RIGHT_BUTTON
@@ -143,7 +145,18 @@ class Config(Model):
         )
 
 
+class VacantConfig(Model):
+    """All that is used until the next patient's configuration replaces it."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    gateway: GatewaySettings
+    mqtt: BrokerSettings
+
+
 def load_config(path: Path) -> Config:
+    if is_vacant(read_toml(path)):
+        raise VitalgateError(WAITING)
     return load(Config, path)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+from abc import ABC, abstractmethod
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -216,12 +217,15 @@ Request = Annotated[
 ]
 
 
-class Control:
-    def __init__(self, state_dir: Path, hub: Hub) -> None:
-        self._state_dir, self._hub = state_dir, hub
-        self.tablet: Tablet | None = None
+class Answering(ABC):
+    """The socket, for whoever answers on it."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
         self._serving, self.listening = 0, asyncio.Event()
-        self._requests: TypeAdapter[Request] = TypeAdapter(Request, config={"defer_build": True})
+
+    @abstractmethod
+    def _answer(self, line: bytes) -> dict[str, Any]: ...
 
     async def run(self) -> None:
         listener = socket.create_server(address(self._state_dir), family=socket.AF_UNIX)
@@ -246,6 +250,14 @@ class Control:
                         await writer.drain()
             finally:
                 self._serving -= 1
+
+
+class Control(Answering):
+    def __init__(self, state_dir: Path, hub: Hub) -> None:
+        super().__init__(state_dir)
+        self._hub = hub
+        self.tablet: Tablet | None = None
+        self._requests: TypeAdapter[Request] = TypeAdapter(Request, config={"defer_build": True})
 
     def _answer(self, line: bytes) -> dict[str, Any]:
         try:

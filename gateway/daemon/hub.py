@@ -211,6 +211,11 @@ class Hub:
             if kind in known and ranges.common(((sequence, sequence),), proof):
                 self.emit(HospitalReceived(alert))
 
+    def may_erase(self) -> bool:
+        """Only on a receipt in this run, as a hospital may have been restored since an earlier one."""
+        has_it_all = self._hospital and self._hospital_knows_patient and self.store.is_all_receipted
+        return bool(has_it_all and self.view().may_erase)
+
     def summary(self) -> Summary:
         view = self.view()
         outstanding = Progress.unreceipted if self.expects_receipts else Progress.unsent

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _RELOADED_PARTS = ("sms", "uplink", "updates", "upkeep")
-_LISTENING_WITHIN = 1.0
+LISTENING_WITHIN = 1.0
 
 
 class Daemon:
@@ -54,9 +54,12 @@ class Daemon:
         self._parts = Supervisor(self.hub.emit)
         self._control = Control(self._folder, self.hub)
         self._waveforms = Waveforms(self.hub.emit)
+        self.is_erasing = False
         self._rewiring, self._discharge_changed = asyncio.Lock(), asyncio.Event()
 
     async def run(self, stop: asyncio.Event) -> None:
+        """It also ends by itself, once it has begun to erase the patient."""
+        self._stop = stop
         with only_daemon_in(self._folder):
             await self._start()
             self.ready.set()
@@ -85,7 +88,7 @@ class Daemon:
         await self._collect_unless_discharged()
         # A command may follow READY at once. Monitoring never waits long for that.
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._control.listening.wait(), _LISTENING_WITHIN)
+            await asyncio.wait_for(self._control.listening.wait(), LISTENING_WITHIN)
 
     def _inputs(self, config: Config) -> dict[str, Input]:
         """By the name of its part."""
@@ -117,7 +120,10 @@ class Daemon:
         inputs = self._inputs(self._config)
         if self.hub.monitor.has_ended:
             await self._stop_inputs(inputs)
+            if "erasure" not in self._parts.names:
+                self._parts.start("erasure", self._await_erasure)
             return
+        await self._parts.stop("erasure")
         for name, each in inputs.items():
             if name not in self._parts.names:
                 self._parts.start(name, partial(each.source, self._waveforms.emit))
@@ -134,6 +140,13 @@ class Daemon:
             async with self._rewiring:
                 await self._collect_unless_discharged()
             self._discharge_changed.clear()
+
+    async def _await_erasure(self) -> None:
+        from gateway.daemon.leaving import begin_erasing_when_told
+
+        await begin_erasing_when_told(self._path, lambda: self._config, self.hub)
+        self.is_erasing = True
+        self._stop.set()
 
     def _prepare(self) -> Setup:
         config, hub = self._config, self.hub
@@ -270,10 +283,11 @@ def only_daemon_in(folder: Path) -> Iterator[None]:
         yield
 
 
-async def serve(path: Path) -> None:
-    """Run until SIGTERM or SIGINT. SIGHUP reloads."""
+async def serve(path: Path) -> bool:
+    """Run until SIGTERM or SIGINT. SIGHUP reloads. True if it stopped so as to erase the patient."""
     loop, stop, daemon = asyncio.get_running_loop(), asyncio.Event(), Daemon(path)
     loop.add_signal_handler(signal.SIGTERM, stop.set)
     loop.add_signal_handler(signal.SIGINT, stop.set)
     loop.add_signal_handler(signal.SIGHUP, daemon.reload_wanted.set)
     await daemon.run(stop)
+    return daemon.is_erasing

@@ -248,6 +248,14 @@ class DischargeOffered:
 
 
 @dataclass(frozen=True, slots=True)
+class ErasureOffered:
+    """It holds for the discharge of this version alone."""
+
+    patient: str
+    version: int
+
+
+@dataclass(frozen=True, slots=True)
 class HistoryOffered:
     patient: str
     history: History
@@ -337,6 +345,7 @@ Event = (
     | Barred
     | PlanOffered
     | DischargeOffered
+    | ErasureOffered
     | HistoryOffered
     | UsualOffered
     | LettersOffered

@@ -29,6 +29,8 @@ class Discharge:
     seen: dict[str, int] = field(default_factory=dict)
     # The run in which monitoring ended.
     ended_in: str | None = None
+    # The hospital has since said that the patient is to be erased. A readmission takes that back.
+    to_erase: bool = False
 
     def stage(self, in_force: CarePlan) -> Monitoring:
         if self.ended_in is not None:

@@ -73,6 +73,7 @@ _HEEDED_AFTER_THE_END = (
     | events.Health
     | events.PlanOffered
     | events.DischargeOffered
+    | events.ErasureOffered
     | events.PolicyChanged
     | events.ModelChanged
 )
@@ -202,6 +203,9 @@ class Monitor:
                 self._consider(
                     self._plan.model_copy(update={"status": "discharged", "version": version}), seen
                 )
+            case events.ErasureOffered(patient, version):
+                if self.has_ended and (patient, version) == (self.state.patient, self._plan.version):
+                    self.state.discharge.to_erase = True
             case _:
                 return self._intake.take(event, phone)
         return False

@@ -76,6 +76,8 @@ class Awaited(NamedTuple):
 class View:
     plan: CarePlan
     monitoring: Monitoring
+    # The hospital has ordered it, and no text waits to be sent or reported on.
+    may_erase: bool
     plan_is_the_hospitals: bool
     # The parts of the plan that were not understood, or are set aside.
     not_in_force: tuple[str, ...]
@@ -137,6 +139,7 @@ def view_of(
     return View(
         plan=plan,
         monitoring=state.discharge.stage(plan),
+        may_erase=state.discharge.to_erase and not state.desk.texts,
         plan_is_the_hospitals=plan is state.hospital_plan,
         not_in_force=not_in_force,
         level=risk.level,

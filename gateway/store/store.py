@@ -87,6 +87,12 @@ class Store:
         """Records that are not on the disk yet."""
         return len(self._unstored)
 
+    @property
+    def is_all_receipted(self) -> bool:
+        """False while a failing disk or a damaged file may hide a record."""
+        is_known = not (self._unstored or self._aside or self._failing)
+        return is_known and not any(progress.unreceipted() for progress in self.runs.values())
+
     def next_sequence(self) -> int:
         self._sequence += 1
         return self._sequence

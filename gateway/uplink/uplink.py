@@ -43,7 +43,7 @@ _MOST_ORDERS_WAITING = 8
 _TOKENS_KEPT = 20
 # A pause after each refused order, so that a flood of them cannot take the processor.
 _AFTER_REFUSAL = 0.1
-_OFFLINE = Status(online=False).model_dump_json(exclude_none=True).encode()
+_OFFLINE = Status(online=False).payload()
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +107,7 @@ class Uplink:
         # Before any record, so that orders get through whatever the records do to the connection.
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(client.subscribe(topics.down(self._gateway, "+"), qos=1))
-            tasks.create_task(session.publish("status", online.model_dump_json().encode(), retain=True))
+            tasks.create_task(session.publish("status", online.payload(), retain=True))
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(session.serve(session.events))

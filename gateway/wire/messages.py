@@ -52,6 +52,11 @@ class Status(BaseModel):
 
     online: bool
     version: str | None = None
+    # From a gateway that holds nothing of any patient. That message is repeated, and not retained.
+    erased: bool | None = None
+
+    def payload(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
 
 
 class SensorSummary(BaseModel):
@@ -227,6 +232,14 @@ class DischargeOrder(Order):
     version: int
     # The revision of each alert that its author saw. Any other urgent alert holds it back.
     seen: dict[str, int] = Field(default_factory=dict)
+
+
+class EraseOrder(Order):
+    """Erases the patient once all is delivered. Taken only while the discharge of this version holds."""
+
+    channel = "erase"
+    patient: Text
+    version: int
 
 
 class HistoryOrder(Order):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from gateway.domain.events import (
     Answered,
     DischargeOffered,
+    ErasureOffered,
     Event,
     HistoryOffered,
     LettersOffered,
@@ -17,6 +18,7 @@ from gateway.domain.vitals import VITALS
 from gateway.wire.messages import (
     Answer,
     DischargeOrder,
+    EraseOrder,
     HistoryOrder,
     LetterOrder,
     Order,
@@ -78,6 +80,12 @@ ORDERS = {
         lambda placed, summary: summary.monitoring == "ended",
         standing=True,
         names_the_patient=True,
+    ),
+    EraseOrder.channel: OrderRow(
+        EraseOrder,
+        lambda order: ErasureOffered(order.patient, order.version),
+        # A gateway that has obeyed sends no manifest, so this only shows that the order is of no more use.
+        lambda placed, summary: summary.monitoring != "ended",
     ),
     HistoryOrder.channel: OrderRow(
         HistoryOrder,

@@ -4,6 +4,7 @@ import asyncio
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 import tomllib
@@ -32,6 +33,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 MANUAL = Path(__file__).parents[2] / "docs" / "hospital.md"
 CUFF = {"name": "cuff", "address": "F0:F1:F2:F3:F4:F5", "device": "blood-pressure", "required": False}
 PRESSURE = "2a35"
+PRIVATE = (b"p-001", b"Test Patient", b"1 Example Street", b"F0:F1:F2", AMBULANCE.encode())
 
 
 @pytest.fixture
@@ -105,6 +107,50 @@ async def test_a_discharge_outlasts_an_outage_and_restarts_and_a_readmission_fol
         await until(lambda: site.cuff.is_subscribed(PRESSURE), 60)
         await site.cuff.notify(PRESSURE, SHOCK_PACKET)
         await until(lambda: ward.patient_state().state == "emergent", 60)
+    assert ward.rows(tables.aside) == []
+
+
+async def test_a_discharged_kit_is_erased_and_takes_the_next_patient(site, tmp_path):
+    ward, home = site.ward, tmp_path / "home-17"
+    runtime = home / "runtime"
+    runtime.mkdir()
+
+    def what_is_left():
+        files = [path for path in home.rglob("*") if path.is_file() and path.name != "gateway.log"]
+        return {(path.name, word) for path in files for word in PRIVATE if word in path.read_bytes()}
+
+    gateway = site.gateway("home-17", sensors=[CUFF])
+    gateway.environment["RUNTIME_DIRECTORY"] = str(runtime)
+    async with gateway:
+        await tell(gateway, "report", text="chest pain")
+        await until(lambda: site.sms.to(AMBULANCE) and ward.patient_state().state == "emergent", 60)
+        assert {word for _, word in what_is_left()} == set(PRIVATE)
+        refusal = await site.hospital("discharge", "p-001", fails=True)
+        await site.hospital("discharge", "p-001", "--seen", re.search(r"--seen (\w+)", refusal)[1])
+        await until(lambda: has_stopped(ward), 60)
+        assert "has not confirmed" in await site.hospital("kits", "--erase", "home-17")
+
+        # It asks for a new start, which systemd gives.
+        await until(lambda: gateway.process.poll() == 0, 90)
+        assert "has ended" in site.sms.to(AMBULANCE)[-1]
+        assert "not finished erasing" in (await gateway.command("status")).stdout
+        await gateway.start()
+        await until(lambda: ward.rows(tables.assignments)[0].retirement == "erased", 60)
+        assert (what_is_left(), list(runtime.iterdir())) == (set(), [])
+        assert "waits for a patient" in (await gateway.command("status")).stdout
+        assert "is valid" in (await gateway.command("check")).stdout
+        assert "ring the emergency number" in (await gateway.command("report", "help")).stderr
+
+        who = ("--patient", "p-002", "--name", "Next Person", "--address", "2 Other Road")
+        await site.hospital("enrol", "home-17", *who, "--with", "common.toml", "--out", "next")
+        assert not ward.patient_state("p-002").reachable
+        shutil.copytree(tmp_path / "next", home, dirs_exist_ok=True)
+        gateway.process.send_signal(signal.SIGHUP)
+        await until(lambda: ward.patient_state("p-002").reachable, 60)
+        status = await gateway.status()
+        assert (status["patient"], status["monitoring"], status["alerts"]) == ("p-002", "active", [])
+        assert not {word for _, word in what_is_left()} & set(PRIVATE[:-1])
+    assert "has erased the data of p-001" in await site.hospital("kits")
     assert ward.rows(tables.aside) == []
 
 

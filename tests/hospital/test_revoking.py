@@ -17,6 +17,8 @@ from tests.hospital.test_readers import ACL, broker, settings, topics_until
 from tests.hospital.test_websockets import enrol, here, init  # noqa: F401 - `here` is a fixture
 from tests.support.network import free_port
 
+NOT_YET = "IS NOT SHUT OUT AT THE BROKER YET"
+
 
 async def passes(server, home, gateway):
     """Whether a message gets up, and one down. The broker answers each client in order."""
@@ -71,7 +73,7 @@ def test_another_hospitals_broker_is_not_signalled():
         free_port(),
     )
     with ShippedBroker(Path("other"), port):
-        assert "DOES NOT KNOW YET" in run("revoke", "home-1")
+        assert NOT_YET in run("revoke", "home-1", fails=True)
 
 
 def test_the_server_neither_hears_nor_tells_it_whatever_the_broker_does(ward, tmp_path):
@@ -80,7 +82,7 @@ def test_the_server_neither_hears_nor_tells_it_whatever_the_broker_does(ward, tm
     ward.manifest(lost)
     assert "no gateway is called" in run("revoke", "home-71", *config, fails=True)
     told = run("revoke", "home-17", *config, fails=True)
-    assert "p-001 is not monitored" in told and "name it with --acl" in told
+    assert "p-001 is not monitored" in told and NOT_YET in told and "name it with --acl" in told
 
     ward.events(lost, alert())
     assert ward.send(lost, "manifest", lost.manifest()) == []
@@ -98,7 +100,7 @@ def test_the_patient_gets_another_gateway_and_the_id_is_never_issued_again(first
     enrol("home-1")
     steps = [("revoke", "home-1"), ("assign", "p-home-1", "home-2")]
     for words in steps if first == "revoke" else reversed(steps):
-        run(*words)
+        run(*words, fails=words[0] == "revoke")
         if words[0] == "revoke":
             assert "was revoked" in run("assign", "p-home-1", "home-1", "--out", "new", fails=True)
     assert "\nhome-1 " not in run("fleet", fails=True)
@@ -112,8 +114,8 @@ async def test_it_outlasts_a_restore_of_an_earlier_backup(lost):
     init()
     kit = enrol("home-1")
     run("backup", "backup.zip")
-    run("revoke", "home-1")
-    run("revoke", "home-9", "--not-enrolled")
+    assert NOT_YET in run("revoke", "home-1", fails=True)
+    assert NOT_YET in run("revoke", "home-9", "--not-enrolled", fails=True)
     if lost:
         shutil.rmtree(lost)
 

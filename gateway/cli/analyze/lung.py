@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.common import config_option, json_option, needs_extra, print_json, state_dir
+from gateway.cli.common import config_option, json_option, needs_extra, print_json
+from gateway.daemon.vacant import state_dir
 from gateway.domain.errors import VitalgateError
 
 _MOST_PLOTTED = 20

@@ -11,6 +11,7 @@ command = LazyGroup(
         "assign": "Give an enrolled patient another gateway, or new credentials.",
         "discharge": "End a patient's monitoring and free their gateway.",
         "forget": "Stop waiting for a retired gateway that is broken or switched off.",
+        "kits": "Show whether each returned kit has erased its patient, or tell one to.",
         "revoke": "Shut out a gateway whose kit is lost or stolen.",
         "user": "Add, list and remove the people who sign in.",
         "token": "Add and remove tokens for the FHIR API and the metrics.",

@@ -17,7 +17,9 @@ def command(patient: str, seen: str, config_path: Path) -> None:
 
         admissions.discharge(sql, actor(), patient, seen)
         awaited = retirement.listed(sql, [patient])
-    click.echo(f"Discharged {patient}.")
+    click.echo(
+        f"Discharged {patient}. A day after it stops, their kit erases them; see `vitalgate hospital kits`."
+    )
     for _, _, sentence in awaited:
         click.echo(
             f"{sentence[0].upper()}{sentence[1:]}. `vitalgate hospital fleet` lists it until it has stopped."

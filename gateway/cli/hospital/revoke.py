@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from gateway.cli.hospital.common import acl_option, actor, config_option, opened
+from gateway.cli.policy.files import explained
+from gateway.domain.errors import VitalgateError
 
 
 @click.command()
@@ -12,7 +14,8 @@ from gateway.cli.hospital.common import acl_option, actor, config_option, opened
 @acl_option
 @config_option
 def command(gateway: str, undo: bool, not_enrolled: bool, acl_file: Path | None, config_path: Path) -> None:
-    """Shut out GATEWAY, whose kit is lost or stolen, here and at the broker."""
+    """Shut out GATEWAY, whose kit is lost or stolen, here and at the broker. Fails unless both are done."""
+    not_yet = f"{gateway} IS NOT {'LET IN' if undo else 'SHUT OUT'} AT THE BROKER YET"
     with opened(config_path) as (settings, database):
         from gateway.hospital.admin import acl, enrolment, revoking
 
@@ -31,12 +34,14 @@ def command(gateway: str, undo: bool, not_enrolled: bool, acl_file: Path | None,
             if patient:
                 click.echo(f"{patient} is not monitored: tell the ward, and `assign` another gateway.")
             click.echo("Change the secrets that were on its card, such as the SMS provider's.")
-            acl_file, rules = acl.read(settings.homes, acl_file)
-            acl.write(acl_file, acl.shutting_out(rules, [gateway]))
-    if acl.reload_broker(acl_file):
-        click.echo(f"Changed {acl_file}, and told the broker to reload it.")
-    else:
-        click.echo(
-            f"Changed {acl_file}, but THE BROKER DOES NOT KNOW YET: none that reads it could be signalled"
-            " from here. Copy it there if need be, and run: sudo systemctl reload mosquitto"
+            with explained(not_yet):
+                acl_file, rules = acl.read(settings.homes, acl_file)
+                acl.write(acl_file, acl.shutting_out(rules, [gateway]))
+    if not acl.reload_broker(acl_file):
+        raise VitalgateError(
+            f"{not_yet}: {acl_file} is changed, but no broker that reads it could be signalled from here."
+            " Copy it there if need be, and reload that broker. One that is stopped reads it when it starts"
         )
+    click.echo(f"Changed {acl_file}, and told the broker to reload it.")
+    if not undo:
+        click.echo("Its certificate can still open a connection, but no message passes either way.")

@@ -87,6 +87,10 @@ def _acls_of(broker: psutil.Process) -> list[Path]:
         # Another user's working folder cannot be asked for.
         return Path(path if path.startswith("/") else Path(broker.cwd(), path)).resolve()
 
+    def named(key: str, files: list[Path]) -> list[Path]:
+        lines = "\n".join(each.read_text(encoding="utf-8") for each in files)
+        return [its(path) for path in re.findall(rf"^{key} +(.+?) *$", lines, re.MULTILINE)]
+
     configs = [its(word) for option, word in pairwise(broker.cmdline()) if option in ("-c", "--config-file")]
-    lines = "\n".join(each.read_text(encoding="utf-8") for each in configs)
-    return [its(path) for path in re.findall(r"^acl_file +(.+?) *$", lines, re.MULTILINE)]
+    included = [each for folder in named("include_dir", configs) for each in folder.glob("*.conf")]
+    return named("acl_file", configs + included)

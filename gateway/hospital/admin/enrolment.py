@@ -10,7 +10,7 @@ from gateway.domain.careplan import CarePlan
 from gateway.domain.errors import VitalgateError
 from gateway.domain.signatures import public_key
 from gateway.hospital import clock
-from gateway.hospital.care import orders, retirement, revoked
+from gateway.hospital.care import erasure, orders, retirement, revoked
 from gateway.hospital.care.census import open_alerts
 from gateway.hospital.care.kinds import response_of
 from gateway.hospital.care.patients import note, patient_row, plan_of, save_plan
@@ -63,6 +63,11 @@ def readmit(sql: Connection, plan: CarePlan, *, by: str, based_on: int) -> CareP
     patient = _locked(sql, plan.patient.id, based_on).id
     if not (last := last_gateway(sql, patient)):
         raise VitalgateError("their gateway has been passed on; assign them another")
+    if erasure.is_ordered(sql, last, patient):
+        raise VitalgateError(
+            f"{last} has been told to erase their data, and needs its files again; readmit them under"
+            f" Kit and discharge, or with `assign {patient} {last}`"
+        )
     _assign(sql, last, patient, by)
     return save_plan(sql, plan, by)
 

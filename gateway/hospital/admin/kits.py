@@ -10,7 +10,7 @@ from gateway.domain.times import HOUR
 from gateway.hospital.admin import folders, sensors
 from gateway.hospital.admin.accounts import User
 from gateway.hospital.admin.actor import Actor
-from gateway.hospital.care import revoked
+from gateway.hospital.care import erasure, revoked
 from gateway.hospital.care.patients import own_summary, patient_row, plan_of
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import AnyRow, kits
@@ -47,7 +47,12 @@ def issue(
     revoked.check_is_not(sql, gateway)
     files = folders.home_files(settings, gateway, plan_of(sql, patient), tables, websockets=websockets)
     actor.did(sql, "issued a gateway's credentials", patient, gateway)
-    steps = []
+    steps = [
+        f"{each.sentence}. First leave it on and connected until `vitalgate status` says that it waits for a"
+        " patient: with the new files it cannot erase the last one."
+        for each in erasure.holdings(sql, gateway=gateway)[-1:]
+        if not each.erased and not own_summary(patient_row(sql, patient))
+    ]
     if "sms" not in tables:
         steps.append("config.toml still needs an [[sms]] table: the gateway will not start without one.")
     if "sensors" not in tables:

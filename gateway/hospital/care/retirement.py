@@ -28,6 +28,9 @@ class Stage(StrEnum):
     FORGOTTEN = auto()
     # It now watches someone else.
     REUSED = auto()
+    # It has stopped, and has been told to erase them; it has said that it holds nothing. See `erasure`.
+    ERASING = auto()
+    ERASED = auto()
 
 
 _LISTED = {
@@ -43,10 +46,12 @@ _NOTED = {
     Stage.STOPPED: "The gateway {gateway} confirmed that it has stopped monitoring",
     Stage.LIMITED: "The gateway {gateway} is too old to stop, and now texts only the doctor and the patient",
     Stage.REUSED: "The gateway {gateway} now watches someone else",
+    Stage.ERASING: "The gateway {gateway} is told to erase their data and details",
+    Stage.ERASED: "The gateway {gateway} confirmed that it has erased their data and details",
 }
 # Older software ends an alert with "closed by <this>".
 _CLOSED_BY = "the hospital, as monitoring has ended. That does not mean that they are well"
-_SUBJECT = "retirement"
+SUBJECT = "retirement"
 _a, _r = tables.alerts.c, assignments.c
 IS_LISTED = _r.retirement.in_(list(_LISTED))
 
@@ -81,7 +86,7 @@ def follow(sql: Connection, gateway: str, summary: Summary, now: float) -> Stage
     if summary.monitoring is None:
         stage = _follow_older_software(sql, row, summary)
     elif summary.monitoring == "ended":
-        stage = Stage.STOPPED
+        stage = Stage.ERASING if row.retirement == Stage.ERASING else Stage.STOPPED
         sql.execute(update(tables.alerts).where(own, alerts.OPEN).values(ending="discharged"))
     else:
         stage = Stage.HELD if summary.monitoring == "ending" else Stage.WAITING
@@ -90,7 +95,7 @@ def follow(sql: Connection, gateway: str, summary: Summary, now: float) -> Stage
         going_on = own & (_a.ending == "discharged") & _a.alert.in_(summary.alerts[:500])
         sql.execute(update(tables.alerts).where(going_on).values(ending=None, responder=None))
     if stage != row.retirement:
-        _move(sql, row, stage, now)
+        move(sql, row, stage, now)
     return stage
 
 
@@ -98,7 +103,7 @@ def reused(sql: Connection, gateway: str, patients_before: Collection[str], now:
     for row in sql.execute(
         select(assignments).where(_r.gateway == gateway, _r.patient.in_(patients_before))
     ).all():
-        _move(sql, row, Stage.REUSED, now)
+        move(sql, row, Stage.REUSED, now)
 
 
 def forget(sql: Connection, gateway: str, *, by: str) -> list[str]:
@@ -156,7 +161,7 @@ def _next_version(sql: Connection, patient: str, in_force: int) -> int:
 def _order_to_stop(sql: Connection, row: AnyRow, in_force: int, seen: dict[str, int]) -> None:
     version = _next_version(sql, row.patient, in_force)
     order = DischargeOrder(gateway=row.gateway, patient=row.patient, version=version, seen=seen)
-    orders.place(sql, order, _SUBJECT)
+    orders.place(sql, order, SUBJECT)
 
 
 def _follow_older_software(sql: Connection, row: AnyRow, summary: Summary) -> Stage:
@@ -173,7 +178,7 @@ def _follow_older_software(sql: Connection, row: AnyRow, summary: Summary) -> St
     if unseen - set(sql.scalars(mild)):
         return Stage.WAITING
     plan = _least_plan(plan_of(sql, row.patient), _next_version(sql, row.patient, summary.plan_version))
-    orders.place(sql, PlanOrder(gateway=row.gateway, plan=plan), _SUBJECT)
+    orders.place(sql, PlanOrder(gateway=row.gateway, plan=plan), SUBJECT)
     sql.execute(update(assignments).where(_this(row.gateway, row.patient)).values(version=plan.version))
     return Stage.WAITING
 
@@ -191,8 +196,8 @@ def _least_plan(plan: CarePlan, version: int) -> CarePlan:
     )
 
 
-def _move(sql: Connection, row: AnyRow, stage: Stage, now: float) -> None:
-    has_confirmed = stage in (Stage.STOPPED, Stage.LIMITED)
+def move(sql: Connection, row: AnyRow, stage: Stage, now: float) -> None:
+    has_confirmed = stage in (Stage.STOPPED, Stage.LIMITED, Stage.ERASING, Stage.ERASED)
     confirmed = (row.confirmed or now) if has_confirmed else row.confirmed if stage is Stage.REUSED else None
     sql.execute(
         update(assignments)
@@ -200,11 +205,11 @@ def _move(sql: Connection, row: AnyRow, stage: Stage, now: float) -> None:
         .values(retirement=stage, confirmed=confirmed)
     )
     note(sql, row.patient, _NOTED[stage].format(gateway=row.gateway))
-    if stage is Stage.REUSED:
+    if stage in (Stage.REUSED, Stage.ERASED):
         _end_all_but_the_urgent(sql, row.gateway, row.patient)
     if has_confirmed or stage is Stage.REUSED:
-        orders.withdraw_subject(sql, row.gateway, _SUBJECT)
-    if has_confirmed:
+        orders.withdraw_subject(sql, row.gateway, SUBJECT)
+    if has_confirmed and not row.confirmed:
         # Nothing watches the patient now until their new gateway connects.
         successor = select(patients.c.gateway).where(patients.c.id == row.patient).scalar_subquery()
         unheard = (gateways.c.id == successor) & gateways.c.last_contact.is_(None)

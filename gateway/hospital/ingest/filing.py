@@ -13,7 +13,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from gateway.domain.legible import legible_json
 from gateway.domain.model import mistakes
 from gateway.domain.records import ClockRecord
-from gateway.hospital.care import agreement, revoked, strays
+from gateway.hospital.care import agreement, erasure, revoked, strays
 from gateway.hospital.care.patients import touch
 from gateway.hospital.care.reviews import Asked
 from gateway.hospital.db.statements import insert_many
@@ -92,15 +92,21 @@ class _Batch:
         # Only a gateway's newest manifest needs an answer.
         self._manifests: dict[str, Manifest] = {}
         self._online: dict[str, bool] = {}
+        # Those whose last word is that they hold nothing of anyone.
+        self._erased: set[str] = set()
 
     def read(self, message: Message, fault: str | None) -> None:
         gateway = message.gateway
         self._online[gateway] = True
+        self._erased.discard(gateway)
         try:
             if fault and message.channel in ("status", "manifest"):
                 self._junk[gateway].append(junk(fault, message.payload))
             elif message.channel == "status":
-                self._online[gateway] = Status.model_validate_json(legible_json(message.payload)).online
+                status = Status.model_validate_json(legible_json(message.payload))
+                self._online[gateway] = status.online
+                if status.erased:
+                    self._erased.add(gateway)
             elif message.channel == "manifest":
                 self._read_manifest(message)
             else:
@@ -174,6 +180,8 @@ class _Batch:
                 asked = Asked(self._now, own[manifest.run].key, last, run_is_over=False)
                 receipt.wants_plan = agreement.follow(sql, manifest, asked)
             receipts.append(receipt)
+        for gateway in sorted(self._erased):
+            erasure.confirm(sql, gateway, self._homes[gateway].patient, self._now)
         save_runs(sql, runs.values())
         for gateway, found in self._junk.items():
             _keep_junk(sql, gateway, found, self._now)

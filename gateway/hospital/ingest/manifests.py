@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, update
 
-from gateway.hospital.care import doubts, fleet, history, letters, orders, retirement, typed, usual
+from gateway.hospital.care import doubts, erasure, fleet, history, letters, orders, retirement, typed, usual
 from gateway.hospital.care.patients import plan_of
+from gateway.hospital.care.retirement import Stage
 from gateway.hospital.db.tables import AnyRow, gateways, key_of
 from gateway.hospital.ingest import alert_news, levels
 from gateway.hospital.ingest.copies import Heard
@@ -49,8 +50,9 @@ def _follow_summary(sql: Connection, home: Home, manifest: Manifest, now: float,
     orders.reconcile(sql, gateway, summary, for_its_patient=patient == home.patient, restarted=restarted)
     if patient in home.former:
         stage = retirement.follow(sql, gateway, summary, now)
-        if summary.backlog and stage is not retirement.Stage.LIMITED:
+        if summary.backlog and stage is not Stage.LIMITED:
             history.has_grown(sql, patient)
+        erasure.follow(sql, gateway, summary, now, passed_on=bool(home.patient))
     elif patient == home.patient and not heard.is_duplicated:
         usual.follow(sql, gateway, manifest, now)
         history.follow(sql, gateway, summary, now)
@@ -66,7 +68,7 @@ def _follow_summary(sql: Connection, home: Home, manifest: Manifest, now: float,
 
 
 def _is_reused(assignment: AnyRow, home: Home) -> bool:
-    settled = assignment.retirement in (retirement.Stage.STOPPED, retirement.Stage.REUSED)
+    settled = assignment.retirement in (Stage.REUSED, Stage.ERASED)
     return not settled and all(run.patient != assignment.patient for run in home.heard.running.values())
 
 

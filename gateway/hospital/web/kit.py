@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from gateway.domain.errors import VitalgateError
 from gateway.hospital.admin import admissions, enrolment, kits
-from gateway.hospital.care import retirement
+from gateway.hospital.care import erasure, retirement
 from gateway.hospital.care.patients import patient_row
 from gateway.hospital.db.tables import AnyRow
 from gateway.hospital.web.enrol_fields import KitForm
@@ -112,12 +112,15 @@ def _done(request: PageRequest, what: str) -> Redirect:
 
 def _page(sql: Connection, request: PageRequest, form: KitForm) -> Page:
     row = patient_row(sql, request.path["patient"])
+    last = None if row.gateway else enrolment.last_gateway(sql, row.id)
     context = {
         "patient": row,
         "form": form,
         "offer": kits.offered(sql, row, request.user, request.now),
         "may_have_files": kits.may_have_files(row, request.user),
-        "last_gateway": None if row.gateway else enrolment.last_gateway(sql, row.id),
+        "last_gateway": last,
+        "last_is_erased": last and erasure.is_ordered(sql, last, row.id),
+        "holdings": erasure.holdings(sql, patient=row.id),
         "retiring": retirement.listed(sql, [row.id]),
         "homes": request.settings.homes,
     }
