@@ -4,8 +4,11 @@ They speak just enough MQTT to publish, so that the machine's time goes to the h
 """
 
 import asyncio
+import json
 import ssl
 import time
+from datetime import UTC, datetime
+from functools import cached_property
 
 from gateway.hospital.admin import certificates
 from gateway.wire import topics
@@ -55,6 +58,17 @@ class StreamingHome(Home, asyncio.Protocol):
         topic = _string(topics.up(self.gateway, channel))
         self._link.write(_packet(_PUBLISH_QOS_1, topic + self._packets.to_bytes(2) + payload))
 
+    @cached_property
+    def _blank_reading(self):
+        blanks = {"id": f"{self.run}-%d", "time": "%s", "values": {"spo2": 1111, "heart_rate": 1111}}
+        real = Home(self.gateway, self.patient).reading()
+        return json.dumps(json.loads(real) | blanks, separators=(",", ":")).replace("1111", "%d")
+
+    def next_reading(self, stamp, turn):
+        """As `reading` makes it, in a tenth of the time."""
+        self.runs[self.run] += 1
+        return (self._blank_reading % (self.runs[self.run], stamp, 95 + turn % 4, 60 + turn % 31)).encode()
+
     def report(self):
         self.publish("manifest", self.manifest(**self.standing | self.summary))
 
@@ -70,15 +84,16 @@ async def stay_online(homes):
         await asyncio.sleep(MANIFEST_INTERVAL)
 
 
-async def stream(homes):
-    """Each home sends a reading a second in a message of its own, and a manifest every 30 s."""
+async def stream(homes, at_once=1):
+    """Each home sends a message a second, with so many readings in it, and a manifest every 30 s."""
     began, sent = time.monotonic(), 0
     while True:
+        stamp = datetime.now(UTC).isoformat(timespec="milliseconds")
         for turn in range(sent, sent := int((time.monotonic() - began) * len(homes))):
             second, number = divmod(turn, len(homes))
             home = homes[number]
-            home.publish("readings", batch([home.reading(spo2=95 + turn % 4, heart_rate=60 + turn % 31)]))
-            home.readings_sent += 1
+            home.publish("readings", batch(home.next_reading(stamp, turn) for _ in range(at_once)))
+            home.readings_sent += at_once
             if (second + number) % MANIFEST_INTERVAL == 0:
                 home.report()
         await asyncio.sleep(0.01)

@@ -7,12 +7,14 @@ from collections import Counter
 
 import aiomqtt
 import structlog
+from paho.mqtt.client import MQTTMessage
 
 from gateway.hospital.db.database import Database
 from gateway.hospital.ingest.intake import Intake
 from gateway.hospital.ingest.isolation import file_despite_faults
 from gateway.hospital.ingest.parse import Message
 from gateway.hospital.settings import Settings
+from gateway.uplink.client import Client
 from gateway.wire import topics
 from gateway.wire.topics import Downward, Upward
 
@@ -20,6 +22,7 @@ log = structlog.get_logger()
 
 _KEEPALIVE = 10
 _RETRY = 0.5
+_BUSY_REST = 0.02
 _MOST_STRANGERS = 1000
 
 
@@ -73,43 +76,42 @@ class Link:
             self._client, self._changed = urgent, time.monotonic()
             self.connected.set()
             log.info("connected to the broker")
-            # No message is ever queued, so each of these ends only with its connection.
             async with asyncio.TaskGroup() as tasks:
                 for client in (urgent, routine):
-                    tasks.create_task(anext(client.messages))
+                    tasks.create_task(client.until_lost())
 
     def _filter(self, channel: Upward) -> str:
         return (f"$share/{self._broker.group}/" if self._broker.group else "") + topics.up("+", channel)
 
-    def _connect(self) -> aiomqtt.Client:
-        intake, counts = self._intake, self.messages
+    def _connect(self) -> Client:
+        client = self._broker.client(f"hospital-{secrets.token_hex(6)}", keepalive=_KEEPALIVE)
+        client.hand_over(self._take)
+        return client
 
-        class HandOver(asyncio.Queue[aiomqtt.Message]):
-            """Iterating over a client's messages costs a task for each."""
-
-            def put_nowait(self, message: aiomqtt.Message) -> None:
-                # A retained message is old news, and says nothing about the gateway now.
-                if not message.retain:
-                    *_, gateway, channel = message.topic.value.split("/")
-                    taken = intake.offer(Message(gateway, channel, message.payload, time.time()))
-                    counts["taken" if taken else "refused"] += 1
-
-        return self._broker.client(
-            f"hospital-{secrets.token_hex(6)}", keepalive=_KEEPALIVE, queue_type=HandOver
-        )
+    def _take(self, message: MQTTMessage) -> None:
+        # A retained message is old news, and says nothing about the gateway now.
+        if not message.retain:
+            *_, gateway, channel = message.topic.split("/")
+            taken = self._intake.offer(Message(gateway, channel, bytes(message.payload), time.time()))
+            self.messages["taken" if taken else "refused"] += 1
 
     async def store(self) -> None:
         while True:
             batch = await self._intake.batch()
             self._storing_since = time.monotonic()
+            # Only events wait for a gateway that another receiver is busy with.
+            skip_busy = all(each.channel != "events" for each in batch)
             try:
-                filed = await file_despite_faults(self._database, batch)
-                self.messages["stored"] += len(batch)
+                filed = await file_despite_faults(self._database, batch, skip_busy=skip_busy)
+                self._intake.put_back(filed.put_off)
+                self.messages["stored"] += len(batch) - len(filed.put_off)
                 await asyncio.gather(
                     *(self.send(r.gateway, r.channel, r.sealed(self._key)) for r in filed.receipts)
                 )
             finally:
                 self._storing_since = None
+            if len(filed.put_off) == len(batch):
+                await asyncio.sleep(_BUSY_REST)
             for gateway in filed.strangers - self._strangers:
                 if len(self._strangers) < _MOST_STRANGERS:
                     self._strangers.add(gateway)

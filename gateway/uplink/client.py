@@ -8,6 +8,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol, Self
 
 import aiomqtt
@@ -52,10 +53,14 @@ class Client(aiomqtt.Client):
         _set_option(self._client, socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return self
 
-    def hand_over(self, take: Callable[[MQTTMessage], None], sieve: Sieve) -> None:
-        """What passes the sieve goes to `take`, with its DUP flag, and not to `messages`."""
+    def hand_over(self, take: Callable[[MQTTMessage], None], sieve: Sieve | None = None) -> None:
+        """Each message that passes any sieve goes to `take`, with its DUP flag, and not to `messages`."""
         self._client.on_message = lambda _client, _userdata, message: take(message)
-        _Sifting(self._client, sieve)
+        if sieve:
+            _Sifting(self._client, sieve)
+        else:
+            _ReadingAhead(self._client)
+            _refuse_huge_packets(self._client)
 
     async def until_lost(self) -> None:
         """Raises `MqttError` once the connection fails."""
@@ -86,40 +91,61 @@ def _refuse_huge_packets(paho: Paho) -> None:
     paho._sock_recv = receive_unless_huge  # type: ignore[method-assign, assignment]
 
 
-class _Sifting:
-    """Stands between paho and its socket.
+class _ReadingAhead:
+    """Stands between paho and its socket, which paho would read four times for each message.
 
-    A process that is always busy waits its turn for the processor, and its texts with it. So a flood is read
-    in batches, with sleep between them.
+    Every read gives up the GIL, and must then wait for it behind any thread that is busy.
     """
 
-    def __init__(self, paho: Paho, sieve: Sieve) -> None:
-        self._paho, self._sieve, self._passed, self._batching = paho, sieve, bytearray(), False
+    def __init__(self, paho: Paho) -> None:
+        self._paho, self._ahead = paho, bytearray()
         self._receive, self._read_packet = paho._sock_recv, paho.loop_read
-        paho._sock_recv = self._receive_sifted  # type: ignore[method-assign, assignment]
-        paho.loop_read = self._read_all_passed  # type: ignore[method-assign, assignment]
+        paho._sock_recv = self._next_piece  # type: ignore[method-assign, assignment]
+        paho.loop_read = self._read_all_ahead  # type: ignore[method-assign, assignment]
 
-    def _read_all_passed(self) -> MQTTErrorCode:
+    def _read_all_ahead(self) -> MQTTErrorCode:
         """The socket will not tell of what has already left it."""
-        while not (failure := self._read_packet()) and self._passed:
+        while not (failure := self._read_packet()) and self._ahead:
             pass
         return failure
 
-    def _receive_sifted(self, size: int) -> bytes:
+    def _next_piece(self, size: int) -> bytes:
+        if not self._ahead:
+            self._fill()
+        piece = bytes(self._ahead[:size])
+        del self._ahead[:size]
+        return piece
+
+    def _fill(self) -> None:
+        """Raises `BlockingIOError` if nothing has arrived, and adds nothing if the connection has ended."""
+        self._ahead += self._receive(_LARGE_PIECE)
+        # Over TLS, a read gives one message at most.
+        with suppress(BlockingIOError):
+            while 0 < len(self._ahead) < _BATCH and (arrived := self._receive(_LARGE_PIECE)):
+                self._ahead += arrived
+
+
+class _Sifting(_ReadingAhead):
+    """A process that is always busy waits its turn for the processor, and its texts with it.
+
+    So a flood is read in batches, with sleep between them.
+    """
+
+    def __init__(self, paho: Paho, sieve: Sieve) -> None:
+        super().__init__(paho)
+        self._sieve, self._batching = sieve, False
+
+    def _fill(self) -> None:
         for _ in range(_PIECES_A_TURN):
-            if self._passed:
-                break
             if not (arrived := self._receive(_LARGE_PIECE if self._sieve.is_shedding else _SMALL_PIECE)):
-                return b""
-            self._passed += self._sieve.sift(arrived)
+                return
+            self._ahead += self._sieve.sift(arrived)
             if self._sieve.is_shedding and not self._batching:
                 self._batch(True)
                 asyncio.get_running_loop().call_later(_BATCH_WITHIN, self._batch, False)
-        if not self._passed:
-            raise BlockingIOError
-        piece = bytes(self._passed[:size])
-        del self._passed[:size]
-        return piece
+            if self._ahead:
+                return
+        raise BlockingIOError
 
     def _batch(self, batching: bool) -> None:
         self._batching = batching

@@ -157,7 +157,7 @@ def test_one_bad_message_never_stops_the_rest(ward):
     ]
     filed = ward.do(file_messages, messages)
 
-    assert filed == ([], {"home-99"})
+    assert filed == ([], {"home-99"}, [])
     assert [row.sensor for row in ward.rows(tables.readings)] == ["nul\ufffd in a name"]
     assert len(ward.rows(tables.aside)) == 18
     ward.do(file_messages, messages[:3] * 60)

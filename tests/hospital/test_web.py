@@ -296,7 +296,7 @@ async def test_a_page_does_not_wait_for_readings_that_wait_for_another_receiver(
     home = ward.enrol()
     await site.sign_in()
     with ward.database.writing() as other_receiver:
-        lock_homes(other_receiver, [home.gateway])
+        lock_homes(other_receiver, [home.gateway], skip_busy=False)
         message = home.message("readings", batch([home.reading()]))
         storing = asyncio.create_task(ward.database.write(file_messages, [message]))
         assert "Test Patient" in await asyncio.wait_for(site.text("/patients/p-001"), 30)

@@ -72,6 +72,20 @@ async def test_messages_of_every_size_arrive_whole_and_in_order(listeners):
             assert [(await anext(receiver.messages)).payload for _ in payloads] == payloads
 
 
+@pytest.mark.slow
+async def test_messages_that_are_read_ahead_arrive_whole_and_in_order_up_to_the_limit(listeners):
+    listening, taken = listeners[0].client("hospital"), []
+    listening.hand_over(lambda message: taken.append(message.payload))
+    payloads = [random.Random(size).randbytes(size) for size in (*range(1, 200), 17_000, 2)]
+    async with listening, listeners[1].client("sender") as sender:
+        await listening.subscribe("a")
+        await asyncio.gather(*(sender.publish("a", each) for each in payloads))
+        await until(lambda: taken == payloads)
+        await sender.publish("a", bytes(2 * LARGEST_MESSAGE + 1))
+        with pytest.raises(aiomqtt.MqttError):
+            await listening.until_lost()
+
+
 async def test_nothing_waits_to_be_sent(settings):
     async with settings.client("home-17") as client:
         with socket_of(client) as connection:

@@ -17,12 +17,12 @@ from gateway.domain import plan_parts
 from gateway.domain.careplan import CarePlan, PlanSettings
 from gateway.domain.plan_parts import Json
 from gateway.hospital.care import reviews
-from gateway.hospital.care.patients import note, plan_of, save_plan
+from gateway.hospital.care.patients import note, plan_digest, plan_mark, plan_of, save_plan
 from gateway.hospital.care.released_plan import Shortfall, fitted
 from gateway.hospital.care.reviews import Asked
 from gateway.hospital.db import documents
 from gateway.hospital.db.tables import orders, plans
-from gateway.wire.messages import Manifest, PlanOrder, PlanReport
+from gateway.wire.messages import Manifest, PlanOrder, PlanReport, Summary
 
 AUTHOR = "The server"
 REVIEW_CAUSE = "care-plan"
@@ -38,13 +38,23 @@ class Standing(NamedTuple):
     refusal: str = ""
 
 
+def is_exact(sql: Connection, summary: Summary) -> bool:
+    """As in nearly every manifest: there is then nothing to `follow`, and no `trouble`."""
+    reported = summary.plan and (summary.plan_version, summary.plan.digest)
+    return reported == plan_mark(sql, summary.patient)
+
+
 def follow(sql: Connection, manifest: Manifest, asked: Asked) -> bool:
     """True if the gateway is to be asked for its plan."""
     summary, report = manifest.summary, manifest.summary.plan
     if report is None:
         return False
     plan = plan_of(sql, summary.patient)
-    if plan.status == "discharged" or summary.plan_version < plan.version or report.digest == _digest(plan):
+    if (
+        plan.status == "discharged"
+        or summary.plan_version < plan.version
+        or report.digest == plan_digest(plan)
+    ):
         return False
     is_news = _running(sql, summary.patient, report) is None
     if is_news and manifest.plan is not None:
@@ -100,7 +110,7 @@ def trouble(sql: Connection, plan: CarePlan, summary: Mapping[str, Any]) -> list
 def _compared(sql: Connection, plan: CarePlan, summary: Mapping[str, Any]) -> list[Shortfall] | None:
     """None while the gateway has not shown its plan."""
     report = PlanReport.model_validate(summary["plan"])
-    if report.digest == _digest(plan):
+    if report.digest == plan_digest(plan):
         return []
     running = _running(sql, plan.patient.id, report)
     return None if running is None else _differences(plan.model_dump(mode="json"), running)
@@ -124,10 +134,6 @@ def _ask_for_a_look(sql: Connection, plan: CarePlan, what: str, found: list[Shor
 
 def _is_explained(part: str, report: PlanReport) -> bool:
     return any(f"{part}.".startswith(f"{each}.") for each in report.not_in_force)
-
-
-def _digest(plan: CarePlan) -> str:
-    return plan_parts.digest(plan.model_dump(mode="json"))
 
 
 def _is_the_servers_own(sql: Connection, plan: CarePlan) -> bool:

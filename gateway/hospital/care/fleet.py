@@ -80,6 +80,7 @@ def gateway_health(sql: Connection, now: float, only: Collection[str] | None = N
 
 
 def shows_trouble(sql: Connection, patient: str | None, summary: Mapping[str, Any]) -> bool:
+    """With no `patient`, it is not compared with a care plan."""
     return any(_reported(sql, plan_of(sql, patient) if patient else None, summary, ()))
 
 

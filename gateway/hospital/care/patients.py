@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, insert, select, update
 
+from gateway.domain import plan_parts
 from gateway.domain.careplan import CarePlan
 from gateway.domain.errors import VitalgateError
 from gateway.domain.model import STORED
@@ -64,9 +65,28 @@ def plans_of(sql: Connection, ids: Collection[str]) -> dict[str, CarePlan]:
 
 
 def plan_of(sql: Connection, patient: str) -> CarePlan:
+    return _plan_from_json(_newest_plan(sql, patient))
+
+
+def plan_mark(sql: Connection, patient: str) -> tuple[int, str]:
+    """The version and digest of their plan, at a small part of the cost of reading it."""
+    return _mark_of(_newest_plan(sql, patient))
+
+
+def _newest_plan(sql: Connection, patient: str) -> str:
     if not (row := sql.execute(_NEWEST_PLAN, {"patient": patient}).first()):
         raise NotFound(f"no patient has the id {patient}")
-    return _plan_from_json(row.body)
+    return str(row.body)
+
+
+@lru_cache(maxsize=2**15)
+def _mark_of(body: str) -> tuple[int, str]:
+    plan = _plan_from_json(body)
+    return plan.version, plan_digest(plan)
+
+
+def plan_digest(plan: CarePlan) -> str:
+    return plan_parts.digest(plan.model_dump(mode="json"))
 
 
 class SavedPlan(NamedTuple):

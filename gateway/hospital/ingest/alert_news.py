@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, get_args
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from gateway.domain.records import AlertRecord, Ending
 from gateway.domain.times import MINUTE
@@ -19,6 +19,9 @@ _STILL_NEWS = 5 * MINUTE
 _MOST_LISTED = 500
 _UNANSWERED = {"responder": None, "former_responder": None, "ending": None, "unconfirmed": False}
 _a = alerts.c
+_UNCONFIRMED_SINCE = select(_a.key, _a.alert).where(
+    _a.gateway == bindparam("gateway"), _a.unconfirmed, _a.changed < bindparam("since")
+)
 
 
 def follow(sql: Connection, gateway: str, patient: str, record: AlertRecord, time: float, now: float) -> None:
@@ -98,9 +101,8 @@ def still_open(sql: Connection, gateway: str, ids: Collection[str], now: float) 
         found = update(alerts).where(_a.gateway == gateway, OPEN, ~_a.live, _a.alert.in_(listed))
         touch(sql, *set(sql.scalars(found.values(live=True).returning(_a.patient))))
     # Manifests wait behind readings, so one that comes sooner may be older than the alert itself.
-    long_asked = _a.unconfirmed & (_a.changed < now - OFFLINE_AFTER)
-    gone = select(_a.key).where(_a.gateway == gateway, long_asked, _a.alert.not_in(listed))
-    if keys := sql.scalars(gone).all():
+    long_asked = sql.execute(_UNCONFIRMED_SINCE, {"gateway": gateway, "since": now - OFFLINE_AFTER})
+    if keys := [key for key, alert in long_asked if alert not in listed]:
         # One that is listed and not yet known may be what has superseded it.
         known = sql.scalars(select(_a.key).where(_a.key.in_([key_of(gateway, each) for each in listed])))
         if len(known.all()) == len(set(ids)):

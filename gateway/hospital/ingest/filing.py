@@ -13,15 +13,14 @@ from sqlalchemy import Connection, delete, insert, select, update
 from gateway.domain.legible import legible_json
 from gateway.domain.model import mistakes
 from gateway.domain.records import ClockRecord
-from gateway.hospital.care import agreement, erasure, revoked, strays
+from gateway.hospital.care import erasure, revoked, strays
 from gateway.hospital.care.patients import touch
-from gateway.hospital.care.reviews import Asked
 from gateway.hospital.db.statements import insert_many
 from gateway.hospital.db.tables import aside, events, gateways
 from gateway.hospital.ingest.assembly import Assembly
 from gateway.hospital.ingest.effects import apply_event, forward_message, forward_set_aside, note_errors
-from gateway.hospital.ingest.homes import Home, lock_homes
-from gateway.hospital.ingest.manifests import apply_manifest
+from gateway.hospital.ingest.homes import Home, enrolled, lock_homes
+from gateway.hospital.ingest.manifests import answer_manifest
 from gateway.hospital.ingest.parse import (
     Junk,
     Message,
@@ -34,7 +33,6 @@ from gateway.hospital.ingest.parse import (
 from gateway.hospital.ingest.runs import Run, load_runs, save_runs
 from gateway.hospital.ingest.series import correct_times, store_readings
 from gateway.hospital.settings import OFFLINE_AFTER
-from gateway.wire.abilities import THIS_HOSPITAL
 from gateway.wire.messages import MOST_RUNS, Manifest, Receipt, Status
 from gateway.wire.parts import Part
 from gateway.wire.records import record_id, split_id
@@ -48,22 +46,28 @@ class Filed(NamedTuple):
 
     receipts: list[Receipt]
     strangers: set[str]
+    # Not stored, as another receiver was busy with their gateway.
+    put_off: list[Message]
 
 
-def file_messages(sql: Connection, messages: Sequence[Message], fault: str | None = None) -> Filed:
+def file_messages(
+    sql: Connection, messages: Sequence[Message], fault: str | None = None, *, skip_busy: bool = False
+) -> Filed:
     """With a `fault`, everything in them is set aside for that reason."""
     senders = {message.gateway for message in messages}
-    homes = lock_homes(sql, senders)
+    homes = lock_homes(sql, senders, skip_busy=skip_busy)
+    busy = enrolled(sql, senders - homes.keys())
     # After the lock, for which a revocation waits too.
     lost = revoked.among(sql, senders)
     homes = {gateway: home for gateway, home in homes.items() if gateway not in lost}
+    strangers = senders - homes.keys() - lost - busy
     batch = _Batch(sql, homes, max(message.received for message in messages))
     for message in messages:
         if message.gateway in homes:
             batch.read(message, fault)
-        elif message.channel == "manifest" and not fault and message.gateway not in lost:
+        elif message.channel == "manifest" and not fault and message.gateway in strangers:
             _tell_of_a_stranger(sql, message)
-    return Filed(batch.store(), senders - homes.keys() - lost)
+    return Filed(batch.store(), strangers, [each for each in messages if each.gateway in busy])
 
 
 def _tell_of_a_stranger(sql: Connection, message: Message) -> None:
@@ -164,22 +168,10 @@ class _Batch:
         for _, record in usable:
             note_errors(sql, record, self._now)
         self._store_events([(run, record) for run, record in usable if record.event])
-        receipts = []
-        for gateway, manifest in self._manifests.items():
-            own = {name: runs[gateway, name] for name in (manifest.run, *manifest.runs)}
-            apply_manifest(sql, self._homes[gateway], manifest, own, self._now)
-            for name, extent in manifest.runs.items():
-                own[name].write_off(extent.gone)
-                assembly.give_up(own[name], own[name].gone)
-            covered = {name: spans for name, run in own.items() if (spans := assembly.covered(run))}
-            receipt = Receipt(gateway=gateway, token=manifest.token, runs=covered, understands=THIS_HOSPITAL)
-            home, patient = self._homes[gateway], manifest.summary.patient
-            receipt.knows_patient = patient == home.patient or patient in home.former
-            if not own[manifest.run].over and patient == home.patient:
-                last = manifest.runs[manifest.run].last if manifest.run in manifest.runs else 0
-                asked = Asked(self._now, own[manifest.run].key, last, run_is_over=False)
-                receipt.wants_plan = agreement.follow(sql, manifest, asked)
-            receipts.append(receipt)
+        receipts = [
+            answer_manifest(sql, self._homes[gateway], manifest, runs, assembly, self._now)
+            for gateway, manifest in self._manifests.items()
+        ]
         for gateway in sorted(self._erased):
             erasure.confirm(sql, gateway, self._homes[gateway].patient, self._now)
         save_runs(sql, runs.values())

@@ -4,13 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from math import inf
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from gateway.domain.records import AlertRecord, ReviewRecord, RiskRecord, SmsRecord, StartRecord, UpdateRecord
 from gateway.hospital.care.retirement import Stage
 from gateway.hospital.db.tables import AnyRow, assignments, gateways
 from gateway.hospital.ingest.copies import Heard
 from gateway.hospital.ingest.parse import Record
+
+_g = gateways.c
+_CHANGE = update(gateways).where(_g.id == bindparam("gateway"))
 
 
 @dataclass(slots=True)
@@ -34,9 +37,10 @@ class Home:
         return self._heard
 
     def save_heard(self, sql: Connection) -> None:
-        sql.execute(
-            update(gateways).where(gateways.c.id == self.gateway).values(heard=self.heard.model_dump_json())
-        )
+        self.save(sql, heard=self.heard.model_dump_json())
+
+    def save(self, sql: Connection, **columns: object) -> None:
+        sql.execute(_CHANGE, {"gateway": self.gateway, **columns})
 
     def objection(self, record: Record) -> str | None:
         """Whatever a gateway raises is shown, as it texts people about it or counts on the hospital to."""
@@ -64,15 +68,17 @@ def _measures_nobody(record: Record) -> bool:
     return isinstance(event, SmsRecord | UpdateRecord | StartRecord)
 
 
-def lock_homes(sql: Connection, ids: Collection[str]) -> dict[str, Home]:
+def enrolled(sql: Connection, ids: Collection[str]) -> set[str]:
+    return set(sql.scalars(select(_g.id).where(_g.id.in_(ids)))) if ids else set()
+
+
+def lock_homes(sql: Connection, ids: Collection[str], *, skip_busy: bool) -> dict[str, Home]:
     """Receivers take turns on each gateway. Locking in order keeps them from deadlock."""
-    g, a = gateways.c, assignments.c
-    last_manifest = (g.manifest_run, g.manifest_seq, g.manifest_time)
-    locked = (
-        select(g.id, g.online, g.last_contact, g.heard, *last_manifest).where(g.id.in_(ids)).order_by(g.id)
-    )
-    homes = {row[0]: Home(*row) for row in sql.execute(locked.with_for_update()).all()}
-    for row in sql.execute(select(assignments).where(a.gateway.in_(ids))).all():
+    last_manifest = (_g.manifest_run, _g.manifest_seq, _g.manifest_time)
+    chosen = select(_g.id, _g.online, _g.last_contact, _g.heard, *last_manifest).where(_g.id.in_(ids))
+    locked = chosen.order_by(_g.id).with_for_update(skip_locked=skip_busy)
+    homes = {row[0]: Home(*row) for row in sql.execute(locked).all()}
+    for row in sql.execute(select(assignments).where(assignments.c.gateway.in_(ids))).all():
         if home := homes.get(row.gateway):
             if row.ended is None:
                 home.patient = row.patient

@@ -5,9 +5,12 @@ Refusing a message loses nothing: no receipt covers it, so the gateway sends it 
 
 import asyncio
 import time
-from collections import deque
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
+from math import inf
 
 import structlog
 
@@ -25,10 +28,16 @@ _LEAST_COST = 4096
 _LARGEST_MANIFEST = 2**18
 _LANE_BYTES = 64 * 2**20
 _MOST_ALLOWANCES = 100_000
-# An event waits for one such transaction at most.
-_BATCH_BYTES = 2**19
-# Readings gather for this long, as one large commit costs far less than many small ones.
-_GATHER = 0.5
+# An event, or a page's entry in the audit trail, waits for one such transaction at most.
+_BATCH_BYTES, _BATCH_GATEWAYS = 2**19, 100
+# Most of the cost of storing is for each gateway in a transaction, not for each reading. So readings gather,
+# and for longer in a larger fleet.
+_GATEWAYS_A_SECOND = 1000
+_SHORTEST_GATHER, _LONGEST_GATHER = 0.5, 5.0
+# A gateway with this much waiting is sending a backlog, which gains nothing by gathering.
+_BACKLOG_BYTES = 2**16
+# Readings that have waited this long go before events, or a run of those would starve them.
+_OVERDUE = 2 * _LONGEST_GATHER
 
 
 @dataclass(slots=True)
@@ -39,21 +48,47 @@ class _Allowance:
 
 
 @dataclass(slots=True)
-class _Lane:
-    # Seconds for which its first message may wait for others.
-    patience: float
+class _Waiting:
+    since: float
     messages: deque[Message] = field(default_factory=deque)
     size: int = 0
-    since: float = 0.0
 
-    def due_in(self, now: float) -> float:
-        return 0.0 if self.size >= _BATCH_BYTES else self.since + self.patience - now
 
-    def take(self) -> list[Message]:
+class _Lane:
+    """Gateways take turns, and each one's messages keep their order."""
+
+    def __init__(self) -> None:
+        self.waiting: OrderedDict[str, _Waiting] = OrderedDict()
+        self.backlogs: set[str] = set()
+        self.size = 0
+
+    @property
+    def since(self) -> float:
+        return next(iter(self.waiting.values())).since if self.waiting else inf
+
+    def add(self, message: Message, now: float, *, first: bool = False) -> None:
+        own = self.waiting.get(message.gateway) or self.waiting.setdefault(message.gateway, _Waiting(now))
+        own.messages.insert(0 if first else len(own.messages), message)
+        own.size += _size(message)
+        self.size += _size(message)
+        if own.size >= _BACKLOG_BYTES:
+            self.backlogs.add(message.gateway)
+
+    def take(self, gateways: Iterable[str], now: float) -> list[Message]:
+        """A gateway that has more than fits goes to the back."""
         batch, until = [], self.size - _BATCH_BYTES
-        while self.messages and self.size > until:
-            batch.append(self.messages.popleft())
-            self.size -= _size(batch[-1])
+        for gateway in list(islice(gateways, _BATCH_GATEWAYS)):
+            own = self.waiting.pop(gateway)
+            while own.messages and self.size > until:
+                batch.append(own.messages.popleft())
+                own.size -= _size(batch[-1])
+                self.size -= _size(batch[-1])
+            if own.size < _BACKLOG_BYTES:
+                self.backlogs.discard(gateway)
+            if own.messages:
+                self.waiting[gateway], own.since = own, now
+            if self.size <= until:
+                break
         return batch
 
 
@@ -63,9 +98,10 @@ def _size(message: Message) -> int:
 
 class Intake:
     def __init__(self) -> None:
-        self._urgent, self._routine = _Lane(0.0), _Lane(_GATHER)
+        self._urgent, self._routine = _Lane(), _Lane()
         self._allowances: dict[tuple[str, str], _Allowance] = {}
         self._arrived = asyncio.Event()
+        self._events_went_last = False
 
     def offer(self, message: Message) -> bool:
         # A manifest queues behind the readings before it, so that its receipt covers them.
@@ -73,13 +109,16 @@ class Intake:
         now = time.monotonic()
         if not self._admits(message, lane, now):
             return False
-        if not lane.messages:
-            lane.since = now
-        lane.messages.append(message)
-        lane.size += _size(message)
-        if len(lane.messages) == 1 or lane.size >= _BATCH_BYTES:
+        was_empty = not lane.waiting
+        lane.add(message, now)
+        if was_empty or lane.backlogs:
             self._arrived.set()
         return True
+
+    def put_back(self, messages: Sequence[Message]) -> None:
+        """Of a batch with no events in it, those that are to be tried again."""
+        for message in reversed(messages):
+            self._routine.add(message, time.monotonic(), first=True)
 
     def _admits(self, message: Message, lane: _Lane, now: float) -> bool:
         if len(self._allowances) > _MOST_ALLOWANCES:
@@ -110,14 +149,22 @@ class Intake:
         return False
 
     async def batch(self) -> list[Message]:
-        while True:
-            now = time.monotonic()
-            lanes = [lane for lane in (self._urgent, self._routine) if lane.messages]
-            if due := [lane for lane in lanes if lane.due_in(now) <= 0]:
-                # Readings that have waited long go too, or a run of events would starve them.
-                overdue = [lane for lane in due[1:] if now - lane.since > 2 * _GATHER]
-                return [message for lane in (due[0], *overdue) for message in lane.take()]
+        while not self._urgent.waiting and (due_in := self._readings_due() - time.monotonic()) > 0:
             self._arrived.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(lanes[0].due_in(now) if lanes else None):
+                async with asyncio.timeout(None if due_in == inf else due_in):
                     await self._arrived.wait()
+        now, urgent, routine = time.monotonic(), self._urgent, self._routine
+        is_starved = self._events_went_last and now - routine.since > _OVERDUE
+        self._events_went_last = bool(urgent.waiting) and not is_starved
+        if not self._events_went_last:
+            return routine.take(routine.waiting, now)
+        events = urgent.take(urgent.waiting, now)
+        # So that the ward shows an emergency with the readings that led to it.
+        senders = {each.gateway for each in events} - routine.backlogs
+        return events + routine.take(senders & routine.waiting.keys(), now)
+
+    def _readings_due(self) -> float:
+        lane = self._routine
+        gather = min(max(len(lane.waiting) / _GATEWAYS_A_SECOND, _SHORTEST_GATHER), _LONGEST_GATHER)
+        return -inf if lane.backlogs else lane.since + gather

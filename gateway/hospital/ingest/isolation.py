@@ -14,10 +14,12 @@ from gateway.wire.records import batch
 _ITS_OWN_FAULT = (exc.DataError, exc.IntegrityError, ArithmeticError, ValueError, LookupError, TypeError)
 
 
-async def file_despite_faults(database: Database, messages: Sequence[Message]) -> Filed:
+async def file_despite_faults(
+    database: Database, messages: Sequence[Message], *, skip_busy: bool = False
+) -> Filed:
     """Halves a batch that fails, until the record at fault stands alone and is set aside."""
     try:
-        return await database.write(file_messages, messages)
+        return await database.write(file_messages, messages, skip_busy=skip_busy)
     except _ITS_OWN_FAULT as error:
         fault = f"storing it failed with {type(error).__name__}"
     parts = messages if len(messages) > 1 else _one_by_one(messages[0])
@@ -25,7 +27,7 @@ async def file_despite_faults(database: Database, messages: Sequence[Message]) -
         return await database.write(file_messages, messages, fault)
     half = len(parts) // 2
     first, second = [await file_despite_faults(database, each) for each in (parts[:half], parts[half:])]
-    return Filed(first.receipts + second.receipts, first.strangers | second.strangers)
+    return Filed(first.receipts + second.receipts, first.strangers | second.strangers, [])
 
 
 def _one_by_one(message: Message) -> list[Message]:

@@ -1,31 +1,63 @@
-"""What a manifest changes."""
+"""What a manifest changes, and the receipt that answers it."""
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
-from gateway.hospital.care import doubts, erasure, fleet, history, letters, orders, retirement, typed, usual
+from gateway.hospital.care import (
+    agreement,
+    doubts,
+    erasure,
+    fleet,
+    history,
+    letters,
+    orders,
+    retirement,
+    typed,
+    usual,
+)
 from gateway.hospital.care.patients import plan_of
 from gateway.hospital.care.retirement import Stage
-from gateway.hospital.db.tables import AnyRow, gateways, key_of
+from gateway.hospital.care.reviews import Asked
+from gateway.hospital.db.tables import AnyRow, key_of
 from gateway.hospital.ingest import alert_news, levels
+from gateway.hospital.ingest.assembly import Assembly
 from gateway.hospital.ingest.copies import Heard
 from gateway.hospital.ingest.homes import Home
 from gateway.hospital.ingest.runs import Run
-from gateway.wire.messages import Manifest, Summary
+from gateway.wire.abilities import THIS_HOSPITAL
+from gateway.wire.messages import Manifest, Receipt, Summary
 
 
-def apply_manifest(
-    sql: Connection, home: Home, manifest: Manifest, runs: Mapping[str, Run], now: float
-) -> None:
-    current, heard, patient = runs[manifest.run], home.heard, manifest.summary.patient
-    own = heard.take(manifest, current.over, now)
-    if manifest.run in heard.running:
-        restarted = _mark_runs(runs, heard)
-        _follow_summary(sql, home, manifest, now, restarted=restarted)
-    if patient == home.patient:
-        levels.follow_manifest(sql, home, current, own, now)
+def answer_manifest(
+    sql: Connection,
+    home: Home,
+    manifest: Manifest,
+    runs: Mapping[tuple[str, str], Run],
+    assembly: Assembly,
+    now: float,
+) -> Receipt:
+    own = {name: runs[home.gateway, name] for name in (manifest.run, *manifest.runs)}
+    current, patient = own[manifest.run], manifest.summary.patient
+    is_its_patient = patient == home.patient
+    plan_agrees = is_its_patient and agreement.is_exact(sql, manifest.summary)
+    said = home.heard.take(manifest, current.over, now)
+    if manifest.run in home.heard.running:
+        restarted = _mark_runs(own, home.heard)
+        _follow_summary(sql, home, manifest, now, restarted=restarted, plan_agrees=plan_agrees)
+    if is_its_patient:
+        levels.follow_manifest(sql, home, current, said, now)
     home.save_heard(sql)
+    for name, extent in manifest.runs.items():
+        own[name].write_off(extent.gone)
+        assembly.give_up(own[name], own[name].gone)
+    covered = {name: spans for name, run in own.items() if (spans := assembly.covered(run))}
+    receipt = Receipt(gateway=home.gateway, token=manifest.token, runs=covered, understands=THIS_HOSPITAL)
+    receipt.knows_patient = is_its_patient or patient in home.former
+    if is_its_patient and not current.over and not plan_agrees:
+        last = manifest.runs[manifest.run].last if manifest.run in manifest.runs else 0
+        receipt.wants_plan = agreement.follow(sql, manifest, Asked(now, current.key, last, run_is_over=False))
+    return receipt
 
 
 def _mark_runs(runs: Mapping[str, Run], heard: Heard) -> bool:
@@ -36,15 +68,16 @@ def _mark_runs(runs: Mapping[str, Run], heard: Heard) -> bool:
     return any(run.over for run in changed)
 
 
-def _follow_summary(sql: Connection, home: Home, manifest: Manifest, now: float, *, restarted: bool) -> None:
+def _follow_summary(
+    sql: Connection, home: Home, manifest: Manifest, now: float, *, restarted: bool, plan_agrees: bool
+) -> None:
     gateway, heard, summary = home.gateway, home.heard, _of_every_copy(manifest.summary, home.heard)
     patient = summary.patient
     run, last = key_of(gateway, manifest.run), heard.runs[manifest.run].seq
     place = {"manifest_run": run, "manifest_seq": last, "manifest_time": now}
-    this = update(gateways).where(gateways.c.id == gateway)
     said = summary.model_dump(mode="json")
-    trouble = fleet.shows_trouble(sql, home.patient, said)
-    sql.execute(this.values(summary=said, reports_trouble=trouble, **place))
+    trouble = fleet.shows_trouble(sql, None if plan_agrees else home.patient, said)
+    home.save(sql, summary=said, reports_trouble=trouble, **place)
     if unsettled := [each for each, row in home.former.items() if _is_reused(row, home)]:
         retirement.reused(sql, gateway, unsettled, now)
     orders.reconcile(sql, gateway, summary, for_its_patient=patient == home.patient, restarted=restarted)
