@@ -2,6 +2,7 @@
 
 The homes, the shipped broker with TLS, the server and a Chromium showing the ward all share this machine.
 So does a server of release 0.1.0, which hears the same homes, and whose ward is the bar for every page.
+`--rounds 0` leaves out that server and the pages.
 """
 
 import argparse
@@ -20,26 +21,21 @@ from pathlib import Path
 
 import psutil
 import tomlkit
-from sqlalchemy import func, select
 from yarl import URL
 
 from benchmarks.hospital_contents import begin_the_day, fill, plan_of
 from benchmarks.hospital_homes import StreamingHome, stay_online, stream
+from benchmarks.hospital_load import Meter, catch_up, emergencies, report
 from benchmarks.hospital_pages import LOGIN, Tab, by_cpu, by_the_clock, every_path, open_all, print_table
 from gateway.hospital.admin import accounts, certificates, folders
-from gateway.hospital.db import tables
 from gateway.hospital.db.database import Database
 from gateway.hospital.settings import Settings
 from gateway.settings import load
-from tests.hospital.homes import Ward, alert, risk
+from tests.hospital.homes import Ward
 from tests.hospital.servers import Postgres, Server, ShippedBroker, chromium
 from tests.support.network import free_port, until
 from tests.support.release import unpack_release
 
-WHEN_SHOWN = """(id) => { window.shown = new Promise((done) => new MutationObserver(() => {
-    const row = document.getElementById(id);
-    if (row?.matches(".emergent")) requestAnimationFrame(() => done(Date.now() / 1000));
-}).observe(document.body, { childList: true, subtree: true })); }"""
 # Run by the release's own code. Its homes' news then reaches it through the broker.
 ENROL_IN_THE_RELEASE = """
 import sys
@@ -78,32 +74,6 @@ def released_hospital(folder, database, homes):
     return Server(config, environment=environment), URL(load(Settings, config).web.url).with_path(path)
 
 
-def streamed(ward, homes):
-    keys = [tables.key_of(home.gateway, home.run) for home in homes]
-    with ward.database.reading() as sql:
-        return sql.scalar(select(func.count()).where(tables.readings.c.run.in_(keys)))
-
-
-async def emergencies(page, homes, seconds):
-    delays, end = [], time.monotonic() + seconds
-    while time.monotonic() < end:
-        number = len(delays)
-        home, name = homes[(number * 97 + 1) % len(homes)], f"e.{number}"
-        await page.evaluate(WHEN_SHOWN, f"row-{home.patient}")
-        home.summary, sent = {"level": "emergent"}, time.time()
-        home.tell(risk("emergent"), alert(alert_id=name))
-        delays.append(await page.evaluate("window.shown") - sent)
-        home.summary = {}
-        home.tell(risk("normal"), alert("cleared", alert_id=name))
-        await asyncio.sleep(0.5 + number % 7 / 10)
-    return delays
-
-
-def report(what, times):
-    median, worst = statistics.median(times) * 1000, max(times) * 1000
-    print(f"{what}: median {median:.0f} ms, worst {worst:.0f} ms of {len(times)}", flush=True)
-
-
 async def signed_in(page, link, server, postgres):
     await page.goto(str(link))
     await page.goto("about:blank")
@@ -118,31 +88,31 @@ async def measure_pages(ward, tab, released_tab, patient, options):
     print_table(*found, *(("ms of CPU", min) if options.cpu else ("ms to open", statistics.median)))
 
 
-async def measure_the_rest(ward, tab, homes, servers, streaming, began, options):
-    page, site = tab.page, tab.site
-    await page.goto(site)
-    processes = [psutil.Process(server.process.pid) for server in servers]
-    for each in processes:
-        each.cpu_percent()
-    well = [home for home in homes if not home.summary]
-    report("emergency published to drawn on the ward", await emergencies(page, well, options.seconds))
-    memory = sum(each.memory_info().rss for each in processes) >> 20
-    print(f"server: {sum(each.cpu_percent() for each in processes):.0f}% of a core, {memory} MiB")
+async def measure_the_load(ward, tab, homes, programs, options):
+    if options.at_once == 1:
+        await tab.page.goto(tab.site)
+    # Until as much is stored as arrives.
+    await asyncio.sleep(6)
+    meter, well = Meter(ward, homes, programs), [home for home in homes if not home.summary]
+    if options.at_once == 1:
+        report("emergency published to drawn on the ward", await emergencies(tab.page, well, options.seconds))
+    else:
+        await asyncio.sleep(options.seconds)
+    meter.print()
+    memory = sum(psutil.Process(pid).memory_info().rss for pid in programs["servers"]())
+    print(f"the servers' memory: {memory >> 20} MiB")
+
+
+async def measure_fhir(tab, patient, days):
     for search in (
         "",
-        f"&date=lt{date.today() - timedelta(options.days / 2)}",
+        f"&date=lt{date.today() - timedelta(days / 2)}",
         "&category=vital-signs&code=8310-5,29463-7,85354-9",
     ):
-        path = f"/fhir/Observation?patient={homes[0].patient}{search}"
+        path = f"/fhir/Observation?patient={patient}{search}"
         asked = time.monotonic()
-        assert (await page.request.get(site + path)).ok
+        assert (await tab.page.request.get(tab.site + path)).ok
         report(path, [time.monotonic() - asked])
-    streaming.cancel()
-    stopped, sent = time.monotonic(), sum(home.readings_sent for home in homes)
-    print(f"{sent} readings sent at {sent / (stopped - began):.0f} a second")
-    await asyncio.sleep(2)
-    print(f"stored 2 s later: {streamed(ward, homes)}; receipts: {sum(home.receipts for home in homes)}")
-    assert streamed(ward, homes) == sent, "the server did not keep up"
 
 
 async def main(options):
@@ -159,16 +129,19 @@ async def main(options):
         settings = load(Settings, paths[0])
         ward = Ward(settings, stack.enter_context(Database(settings.hospital)))
         homes = [StreamingHome(f"home-{n}", f"p-{n}") for n in range(options.homes)]
-        (released, released_link), _ = await asyncio.gather(
-            asyncio.to_thread(released_hospital, folder, released_database, options.homes),
-            asyncio.to_thread(fill, ward, homes, options.days, options.one_in),
-        )
-        stack.enter_context(ShippedBroker(folder, port))
+        filling = asyncio.create_task(asyncio.to_thread(fill, ward, homes, options.days, options.one_in))
+        if options.rounds:
+            released, released_link = await asyncio.to_thread(
+                released_hospital, folder, released_database, options.homes
+            )
+        await filling
+        broker = stack.enter_context(ShippedBroker(folder, port))
         servers = [
             await stack.enter_async_context(Server(path, "--no-pages" if n else "--pages"))
             for n, path in enumerate(paths)
         ]
-        await stack.enter_async_context(released)
+        if options.rounds:
+            await stack.enter_async_context(released)
         authority = certificates.load_authority(settings.homes.ca_file, settings.homes.ca_key_file)
         for home in homes:
             await home.connect(folder, authority, port)
@@ -176,20 +149,26 @@ async def main(options):
         link = URL(settings.web.url).with_path(ward.do(accounts.sign_in_path, LOGIN))
         page = await stack.enter_async_context(chromium())
         tab = await signed_in(page, link, servers[0], postgres)
-        # With cookies of its own, as both servers have one host.
-        released_tab = await signed_in(
-            await page.context.browser.new_page(), released_link, released, postgres
-        )
         begin_the_day(homes)
-        await until(lambda: all(home.receipts >= 2 for home in homes), 240)
-        streaming, began = (
-            asyncio.create_task((stay_online if options.cpu else stream)(homes)),
-            time.monotonic(),
-        )
-        await measure_pages(ward, tab, released_tab, homes[0].patient, options)
-        await released.stop()
+        await until(lambda: all(home.receipts >= 2 for home in homes), 600)
+        streaming = asyncio.create_task(stay_online(homes) if options.cpu else stream(homes, options.at_once))
+        if options.rounds:
+            # With cookies of its own, as both servers have one host.
+            released_tab = await signed_in(
+                await page.context.browser.new_page(), released_link, released, postgres
+            )
+            await measure_pages(ward, tab, released_tab, homes[0].patient, options)
+            await released.stop()
         if not options.cpu:
-            await measure_the_rest(ward, tab, homes, servers, streaming, began, options)
+            programs = {
+                "servers": lambda: [each.process.pid for each in servers],
+                "broker": lambda: [broker.process.pid],
+            }
+            programs |= {"PostgreSQL": postgres.processes} if postgres else {}
+            await measure_the_load(ward, tab, homes, programs, options)
+            await measure_fhir(tab, homes[0].patient, options.days)
+            streaming.cancel()
+            await catch_up(ward, homes)
 
 
 if __name__ == "__main__":
@@ -197,6 +176,7 @@ if __name__ == "__main__":
     defaults = {"homes": 2000, "days": 90, "one-in": 60, "rounds": 5, "seconds": 8, "receivers": 1}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--at-once", type=int, default=1, help="readings in each message, as from a backlog")
     parser.add_argument("--only", default="", help="a regular expression for the addresses to open")
     parser.add_argument(
         "--cpu", action="store_true", help="for a busy machine: count CPU time, with no readings"
