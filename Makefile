@@ -10,11 +10,11 @@ test: .venv/.dev
 	scripts/apt-install mosquitto dbus-daemon
 	$(BIN)/pytest -q -n 2 -m "not slow"
 
-test-all: test
+test-all: test .venv/.train
 	scripts/apt-install $$(sed 's/#.*//' tests/*/apt-packages.txt)
 	$(BIN)/pytest -q -m slow
 
-lint: .venv/.dev
+lint: .venv/.dev .venv/.train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.domain.errors import VitalgateError
+from gateway.networks.network import Array
 from gateway.recordings.ecg_text import read_numbers
 from gateway.recordings.ecg_wfdb import read_header, read_lead
 from gateway.signals.ecg.analysis import analyse
 from gateway.signals.ecg.irregularity import LONGEST, SHORTEST
-from gateway.signals.ecg.network import Array
 
 _LOWEST_RATE, _HIGHEST_RATE = 50, 10_000
 _MOST_HOURS = 72

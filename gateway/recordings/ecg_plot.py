@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator
 
 from gateway.domain.errors import VitalgateError
+from gateway.networks.network import Array
 from gateway.recordings.ecg import Ecg
 from gateway.signals.ecg.analysis import Analysis
 from gateway.signals.ecg.episodes import Episode, Kind
-from gateway.signals.ecg.network import Array
 
 # The gravest first, which is the order in which episodes get a strip.
 _COLOURS: dict[Kind, str] = {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.domain.errors import VitalgateError
-from gateway.signals.ecg.network import Array
+from gateway.networks.network import Array
 
 _STARTS_WITH_NUMBER = re.compile(r'[\s"]*([-+\u2212]?[.,]?\d|nan\b)', re.IGNORECASE)
 # A spreadsheet's #N/A or #DIV/0! is no comment.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.domain.errors import VitalgateError
-from gateway.signals.ecg.network import Array
+from gateway.networks.network import Array
 
 MOST_SAMPLES = 100_000_000
 _MOST_HEADER_BYTES = 100_000

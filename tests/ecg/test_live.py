@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from math import inf
 
 import numpy as np
@@ -100,11 +98,3 @@ def test_ectopic_beats_are_not_fibrillation(every):
 
 def test_deep_breathing_is_not_fibrillation():
     assert AfWatch("strap").feed((950 + 180 * np.sin(np.arange(1000) * 1.1)).tolist()) == []
-
-
-def test_intervals_need_no_numpy():
-    script = (
-        "import sys; from gateway.signals.ecg.fibrillation import AfWatch;"
-        "AfWatch('strap').feed([800] * 99); sys.exit('numpy' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -5,35 +5,19 @@ import pytest
 from click.testing import CliRunner
 
 from gateway.cli import main
+from gateway.networks import stored
 from gateway.recordings.ecg import read_ecg, read_intervals
 from gateway.signals.ecg.analysis import analyse
-from gateway.signals.ecg.irregularity import af_episodes, log_odds
+from gateway.signals.ecg.irregularity import af_episodes
 from gateway.signals.ecg.network import Stream, load
-from gateway.signals.ecg.stored import SHIPPED
 from gateway.training.ecg.corpus import spans
-from gateway.training.ecg.fitting import Batch, Shape, build, fit_table, gradients, save
 from gateway.training.ecg.scoring import matches
+from gateway.training.networks import Batch, Shape, build
 from tests.ecg.signals import played
 
 DATA = Path(__file__).parents[3] / "shared/data/waveforms"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the public recordings")
 SHAPES = [Shape(3, 4, stride=2), Shape(3, 3, dilation=2), Shape(3, 3, looks_ahead=False), Shape(2)]
-
-
-def test_gradients_are_the_slope_of_the_loss():
-    random = np.random.default_rng(0)
-    network, rows = build(1, SHAPES, random), random.normal(size=(41, 1))
-    batch = Batch(rows, *random.random((2, *network(rows).shape)))
-
-    def loss():
-        logits = network(rows)
-        return (batch.weights * (np.logaddexp(0, logits) - batch.targets * logits)).sum() / len(logits)
-
-    values = [array for layer in network.layers for array in (layer.weights, layer.bias)]
-    for value, gradient in zip(values, gradients(network, batch), strict=True):
-        before, nudge = loss(), random.normal(0, 1e-5, value.shape)
-        value += nudge
-        assert loss() - before == pytest.approx((gradient * nudge).sum(), rel=0.02)
 
 
 def test_a_stream_gives_what_the_whole_signal_gives():
@@ -44,19 +28,16 @@ def test_a_stream_gives_what_the_whole_signal_gives():
     np.testing.assert_allclose(pieces, network(np.pad(signal, (network.field - network.stride, 0))[:, None]))
 
 
+@pytest.mark.slow
 def test_a_fitted_and_saved_network_has_learned(tmp_path):
+    from gateway.training.ecg.fitting import fit_table
+
     random = np.random.default_rng(0)
     rows = random.normal(size=(2000, 2))
     targets = (rows[:, :1] * rows[:, 1:] > 0).astype(float)
     table = Batch(rows * [50, 1] + 9, targets, np.ones_like(targets))
-    save(fit_table(table, [Shape(8), Shape(6), Shape(1)], 400, random), tmp_path / "xor.json")
+    stored.write(tmp_path / "xor.json", [fit_table(table, [Shape(8), Shape(6), Shape(1)], 400, random)])
     assert ((load(tmp_path, "xor")(table.rows) > 0) == targets).mean() > 0.93
-
-
-def test_plain_python_agrees_with_numpy():
-    network = load(SHIPPED, "af")
-    features = np.random.default_rng(0).normal(size=len(network.layers[0].weights))
-    assert log_odds(features.tolist(), SHIPPED) == pytest.approx(network(features[None])[0, 0])
 
 
 def test_a_beat_is_matched_once_and_within_150_ms():
@@ -68,6 +49,7 @@ def test_neighbouring_rhythms_join():
     assert spans([(0, "N"), (1, "VF"), (2, "VFL"), (3, "N"), (4, "VF")], ("VF", "VFL"), 9) == [(1, 3), (4, 9)]
 
 
+@pytest.mark.slow
 def test_training_names_what_is_missing(tmp_path):
     result = CliRunner().invoke(main, ["train", "ecg", str(tmp_path)])
     assert "mitdb holds no WFDB records" in result.stderr

@@ -8,9 +8,10 @@ from click.testing import CliRunner
 
 from gateway.cli import main
 from gateway.domain.times import HOUR
+from gateway.networks.network import sigmoid
 from gateway.risk.foresight.model import WarningModel, shipped_model
-from gateway.training.warning import metrics, network
-from gateway.training.warning.examples import examples
+from gateway.training.warning import metrics
+from gateway.training.warning.examples import examples, mean_log_odds
 from gateway.training.warning.stays import KITS, Row, Stay, thinned
 from tests.foresight.home import USUAL, final, watch
 
@@ -81,29 +82,10 @@ def test_training_and_the_gateway_give_the_same_scores():
         )
         for hour in range(40)
     ]
-    networks = [
-        [np.array([*layer.weights, layer.biases], np.float32) for layer in layers]
-        for layers in shipped_model().networks
-    ]
-    trained = 1 / (1 + np.exp(-network.mean_log_odds(networks, examples([Stay("p", "", rows)]).features)))
+    table = examples([Stay("p", "", rows)]).features
+    trained = sigmoid(mean_log_odds(shipped_model().scorer.ensemble, table))
     live = [outlook.warning for _, outlook in watch((row.hour * HOUR, row.values, False) for row in rows)]
     np.testing.assert_allclose(np.array(live, dtype=float), trained, rtol=1e-4)
-
-
-def test_back_propagation_matches_finite_differences():
-    random = np.random.default_rng(0)
-    layers = [random.normal(size=shape) for shape in ((5, 6), (7, 3), (4, 1))]
-    rows, targets = random.normal(size=(9, 4)), random.integers(2, size=9)
-
-    def loss():
-        log_odds = network.mean_log_odds([layers], rows)
-        return np.mean(np.logaddexp(0, log_odds) - log_odds * targets)
-
-    for layer, slopes in zip(layers, network.gradients(layers, rows, targets), strict=True):
-        for place in np.ndindex(layer.shape):
-            before = loss()
-            layer[place] += 1e-7
-            assert (loss() - before) / 1e-7 == pytest.approx(slopes[place], abs=1e-4)
 
 
 def stay(name, hours, ill_from=None):

@@ -30,14 +30,14 @@ def test_a_breath_or_a_recording_is_classed(make, finding, seconds):
 
 def test_loudness_and_offset_do_not_move_the_scores():
     sound = wheezing(1.5)
-    changed = breath_scores(MODEL.networks, heard(10 * sound + 0.1))
-    assert changed == pytest.approx(breath_scores(MODEL.networks, heard(sound)), abs=0.01)
+    changed = breath_scores(MODEL.ensemble, heard(10 * sound + 0.1))
+    assert changed == pytest.approx(breath_scores(MODEL.ensemble, heard(sound)), abs=0.01)
 
 
 def test_more_of_the_same_sound_scores_the_same():
     frames = np.tile(heard(wheezing(1.5))[40:41], (200, 1))
-    assert breath_scores(MODEL.networks, frames[:12]) == pytest.approx(
-        breath_scores(MODEL.networks, frames), abs=1e-3
+    assert breath_scores(MODEL.ensemble, frames[:12]) == pytest.approx(
+        breath_scores(MODEL.ensemble, frames), abs=1e-3
     )
 
 

@@ -8,10 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from gateway.cli import main
-from gateway.signals.lung.model import LungModel
-from gateway.signals.lung.network import ADVENTITIOUS, forward
+from gateway.signals.lung.model import ADVENTITIOUS, LungModel
 from gateway.training.lung.batches import batches, example
-from gateway.training.lung.descent import gradients, initial_weights
 from gateway.training.lung.figures import challenge_score, evaluate
 from gateway.training.lung.sprsound import Clip, read_clips
 from tests.lung.sounds import breathing, save, wheezing
@@ -23,22 +21,6 @@ SPRSOUND = Path(__file__).parents[3] / "shared" / "data" / "waveforms" / "sprsou
 
 def train(*arguments):
     return CliRunner().invoke(main, ["train", "lung", *map(str, arguments)], catch_exceptions=False)
-
-
-def test_gradients_match_the_slope_of_the_loss():
-    rng = np.random.default_rng(0)
-    learned = {name: values.astype(float) for name, values in initial_weights(5, 4, rng).items()}
-    weights = learned | {"centre": np.zeros(5), "spread": np.ones(5)}
-    batch, targets = rng.normal(size=(2, 14, 5)), np.array([[1, 0, 1, 0], [np.nan, np.nan, np.nan, 1]])
-
-    def loss(name, change):
-        logits = forward(weights | {name: weights[name] + change}, batch).logits
-        return np.nansum(np.logaddexp(0, logits) - targets * logits) / len(batch)
-
-    found = gradients(weights, batch, targets)
-    for name, values in learned.items():
-        step = 1e-7 * rng.normal(size=values.shape)
-        assert (loss(name, step) - loss(name, -step)) / 2 == pytest.approx((found[name] * step).sum(), 1e-4)
 
 
 def test_a_crops_length_says_nothing_of_its_label():
@@ -62,12 +44,12 @@ def test_training_learns_and_reports_on_children_it_left_out(tmp_path):
             rows += [(name, child, whole, start, start + 1200, breath) for start in (150, 1650)]
     with (tmp_path / "labels.csv").open("w", newline="") as labels:
         csv.writer(labels).writerows(rows)
-    result = train(tmp_path, "--out", tmp_path / "model.npz", "--steps", 40, "--json")
+    result = train(tmp_path, "--out", tmp_path / "model.json", "--steps", 40, "--json")
     breaths = json.loads(result.stdout.splitlines()[0])
     assert 0 < breaths["children"] < 12
     assert f"for {12 - breaths['children']} children" in result.stderr
     assert breaths["score"] > 0.7
-    model = LungModel.from_bytes((tmp_path / "model.npz").read_bytes())
+    model = LungModel.read(tmp_path / "model.json")
     assert model.classify(wheezing(1.5, seed=99)) == "wheeze"
 
 
@@ -77,7 +59,7 @@ def test_training_learns_and_reports_on_children_it_left_out(tmp_path):
 def test_other_data_is_refused(tmp_path, labels, cause):
     if labels is not None:
         (tmp_path / "labels.csv").write_text(labels)
-    result = train(tmp_path, "--out", tmp_path / "model.npz")
+    result = train(tmp_path, "--out", tmp_path / "model.json")
     assert result.exit_code == 1
     assert cause in result.stderr
 

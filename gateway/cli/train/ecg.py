@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from gateway.cli.common import needs_extra
 from gateway.domain.errors import VitalgateError
 
 
@@ -25,8 +26,9 @@ def command(data: Path, out: Path, half: int | None, effort: float) -> None:
 
     DATA holds PhysioNet's databases, one a folder, as docs/ecg.md lists them.
     """
-    from gateway.training.ecg.corpus import Corpus
-    from gateway.training.ecg.models import fit_all
+    with needs_extra("train"):
+        from gateway.training.ecg.corpus import Corpus
+        from gateway.training.ecg.models import fit_all
 
     try:
         fit_all(Corpus(data, half), out, effort, lambda progress: click.echo(progress, err=True))

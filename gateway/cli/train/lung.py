@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.common import json_option, print_json
+from gateway.cli.common import json_option, needs_extra, print_json
 from gateway.domain.errors import VitalgateError
 
 
@@ -13,7 +13,7 @@ from gateway.domain.errors import VitalgateError
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    default="lung-model.npz",
+    default="lung-model.json",
     show_default=True,
     help="Where to write the model.",
 )
@@ -25,11 +25,12 @@ def command(data: Path, out: Path, steps: int, as_json: bool) -> None:
     A first fit leaves out a quarter of the children and is measured on them. The model that is written is
     then fitted in the same way to all of them.
     """
-    from gateway.signals.lung.quality import is_usable
-    from gateway.training.lung.batches import example
-    from gateway.training.lung.figures import evaluate
-    from gateway.training.lung.fit import fit_model
-    from gateway.training.lung.sprsound import read_clips
+    with needs_extra("train"):
+        from gateway.signals.lung.quality import is_usable
+        from gateway.training.lung.batches import example
+        from gateway.training.lung.figures import evaluate
+        from gateway.training.lung.fit import fit_model
+        from gateway.training.lung.sprsound import read_clips
 
     if not out.parent.is_dir():
         raise VitalgateError(f"there is no folder {out.parent}; make it, or give another --out")
@@ -47,9 +48,9 @@ def command(data: Path, out: Path, steps: int, as_json: bool) -> None:
                 f" ({found.interval[0]:.3f} to {found.interval[1]:.3f}),"
                 f" sensitivity {found.sensitivity:.3f}, specificity {found.specificity:.3f}"
             )
-    packed = fit_model(examples, steps, progress).to_bytes()
+    model = fit_model(examples, steps, progress)
     try:
-        out.write_bytes(packed)
+        model.write(out)
     except OSError as error:
         raise VitalgateError(f"cannot write {out}: {error.strerror}") from None
     progress(f"Wrote {out}")

@@ -6,9 +6,12 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import AfterValidator, Field, PlainSerializer, StringConstraints
 
 from gateway.domain.model import Model
+from gateway.networks.network import Ensemble
+from gateway.networks.stored import restored
 from gateway.risk.foresight.features import FEATURE_COUNT
 from gateway.risk.foresight.warning import Scorer
 
@@ -55,7 +58,7 @@ class WarningModel(Model):
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer([[(layer.weights, layer.biases) for layer in layers] for layers in self.networks])
+        return Scorer(Ensemble([restored(map(dict, layers), np.float32) for layers in self.networks]))
 
 
 @cache

@@ -1,12 +1,12 @@
 """Scores the features with the networks, and says which vitals are behind a score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from math import tanh
 from struct import Struct
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from gateway.networks.network import Ensemble
 from gateway.risk.foresight.features import FEATURE_COUNT, NORMS, Features, Track, features
 
 # In log odds: a vital is named when it raises the odds by a quarter or more.
@@ -14,23 +14,14 @@ _LEAST_EFFECT = 0.22
 _MOST_DRIVERS = 3
 # Much the quickest way from a list to an array.
 _pack = Struct(f"{FEATURE_COUNT}f").pack
-_ZERO = np.zeros((), np.float32)
 
 
 class Scorer:
-    def __init__(self, networks: Sequence[Sequence[tuple[ArrayLike, ArrayLike]]]) -> None:
-        """Each network is its three layers' weights and biases. They are stacked, to be run as one."""
-        weights = [np.array([layers[depth][0] for layers in networks], np.float32) for depth in range(3)]
-        biases = [np.array([layers[depth][1] for layers in networks], np.float32) for depth in range(3)]
-        self._first, self._first_biases = np.hstack(list(weights[0])), biases[0].ravel()
-        self._second, self._second_biases = weights[1], biases[1][:, None]
-        self._outputs, self._bias = weights[2].ravel() / len(networks), float(biases[2].mean())
-        self._by_network = (len(networks), 1, -1)
+    def __init__(self, ensemble: Ensemble) -> None:
+        self.ensemble = ensemble
 
     def _log_odds(self, row: Features) -> float:
-        units = np.frombuffer(_pack(*row), np.float32).dot(self._first)
-        units = np.maximum(units + self._first_biases, _ZERO).reshape(self._by_network) @ self._second
-        return float(np.maximum(units + self._second_biases, _ZERO).ravel().dot(self._outputs)) + self._bias
+        return float(self.ensemble(np.frombuffer(_pack(*row), np.float32)[None]).item())
 
     def score(self, row: Features) -> float:
         # The logistic function, in the form that cannot overflow.

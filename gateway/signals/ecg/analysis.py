@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gateway.networks.network import Array, sigmoid
 from gateway.signals.ecg.beats import BeatFinder, Peak
 from gateway.signals.ecg.conditioning import BAND_DELAY, RATE, BandPass, Resampler, compress
 from gateway.signals.ecg.episodes import Episode
-from gateway.signals.ecg.network import Array, Stream, load, sigmoid
+from gateway.signals.ecg.network import SHIPPED, Stream, load
 from gateway.signals.ecg.rhythms import Rhythms
 from gateway.signals.ecg.step import STEP, measure
-from gateway.signals.ecg.stored import SHIPPED
 from gateway.signals.ecg.summary import Summary
 from gateway.signals.ecg.ventricular import PATIENCE, Beat, BeatLabeller
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gateway.networks.network import Array, Network, sigmoid
 from gateway.signals.ecg.conditioning import BAND_DELAY, RATE, bulk, compress
-from gateway.signals.ecg.network import Array, Network, Stream, sigmoid
+from gateway.signals.ecg.network import Stream
 
 # A beat's shape runs from its P wave to its T wave, in samples.
 BEFORE, AFTER = 32, 48

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gateway.signals.ecg.network import Array
+from gateway.networks.network import Array
 
 RATE = 130
 # No amplifier gives more, so a larger value is a fault and counts as missing.

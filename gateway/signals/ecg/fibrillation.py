@@ -1,4 +1,4 @@
-"""Watches a heart-rate strap's beat intervals for atrial fibrillation. It loads no numpy."""
+"""Watches a heart-rate strap's beat intervals for atrial fibrillation."""
 
 from collections.abc import Sequence
 

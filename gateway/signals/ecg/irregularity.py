@@ -1,4 +1,4 @@
-"""Atrial fibrillation from beat intervals alone, in plain Python.
+"""Atrial fibrillation from beat intervals alone.
 
 Fibrillation is irregular without pattern. Ectopic beats are irregular too, but repeat a few intervals, and
 breathing varies them smoothly. A small network tells these apart, from the last window and a fading mean
@@ -7,14 +7,15 @@ of the windows before it.
 
 from collections import deque
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from math import ceil, log
 from operator import mul, sub
 from pathlib import Path
 
+import numpy as np
+
 from gateway.signals.ecg.episodes import Episode, Tracker
-from gateway.signals.ecg.stored import SHIPPED, read_layers
+from gateway.signals.ecg.network import SHIPPED, load
 
 WINDOW, HOP = 32, 16
 SHORTEST, LONGEST = 0.2, 3.0
@@ -73,19 +74,8 @@ class Windows:
         return latest + self._faded
 
 
-@cache
-def _neurons(folder: Path) -> list[list[tuple[tuple[float, ...], float]]]:
-    return [
-        list(zip(zip(*layer["weights"], strict=True), layer["bias"], strict=True))
-        for layer in read_layers(folder, "af")
-    ]
-
-
 def log_odds(features: list[float], folder: Path) -> float:
-    for layer in _neurons(folder):
-        sums = [sum(map(mul, weights, features), bias) for weights, bias in layer]
-        features = [max(value, 0.0) for value in sums]
-    return float(sums[0])
+    return float(load(folder, "af")(np.array([features]))[0, 0])
 
 
 class AfDetector:

@@ -5,9 +5,9 @@ import numpy as np
 from gateway.domain.causes import Rhythm
 from gateway.domain.events import EcgSamples, Event, Notice, RhythmChanged
 from gateway.domain.records import BeatsRecord, StripRecord
+from gateway.networks.network import Array
 from gateway.signals.ecg.analysis import Analyser, Stepper
 from gateway.signals.ecg.conditioning import RATE
-from gateway.signals.ecg.network import Array
 from gateway.signals.ecg.step import STEP
 from gateway.signals.ecg.summary import Summary
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gateway.networks.network import Array
 from gateway.signals.ecg.conditioning import RATE
-from gateway.signals.ecg.network import Array
 
 # Delays in samples, for rates from 600 down to 100 a minute.
 _DELAYS = np.arange(RATE // 10, round(0.6 * RATE) + 1)

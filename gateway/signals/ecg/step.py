@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gateway.networks.network import Array
 from gateway.signals.ecg.conditioning import RATE, bulk
-from gateway.signals.ecg.network import Array
 
 STEP = 64
 

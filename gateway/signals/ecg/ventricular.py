@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gateway.networks.network import Array, Network, sigmoid
 from gateway.signals.ecg.beats import BEFORE, QRS, Peaks
 from gateway.signals.ecg.conditioning import BAND_DELAY, RATE
-from gateway.signals.ecg.network import Array, Network, sigmoid
 
 _MEMORY = 64
 # How long a beat waits for the next, in samples.

@@ -41,6 +41,13 @@ def frames(sound: Floats) -> Floats:
     return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
+def levelled(sounds: Floats) -> Floats:
+    """Takes the loudness out of each sound's frames."""
+    result = sounds.copy()
+    result[..., :BANDS] -= sounds[..., :BANDS].mean(axis=(-2, -1), keepdims=True)
+    return result
+
+
 def _smooth(values: Floats, width: int, axis: int) -> Floats:
     margins = [(width // 2, width // 2) if each == axis else (0, 0) for each in range(values.ndim)]
     padded = np.moveaxis(np.pad(values, margins, mode="reflect"), axis, 0)

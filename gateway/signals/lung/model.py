@@ -2,33 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
-from io import BytesIO
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import Literal, Self
 
 import numpy as np
 
-from gateway.domain.errors import VitalgateError
+from gateway.networks import stored
+from gateway.networks.network import Ensemble
 from gateway.signals.lung import quality
-from gateway.signals.lung.features import HOP, RATE, WINDOW, Floats, frames
-from gateway.signals.lung.network import (
-    ADVENTITIOUS,
-    CRACKLE,
-    POOR,
-    REACH,
-    WHEEZE,
-    Weights,
-    forward,
-    levelled,
-)
+from gateway.signals.lung.features import HOP, RATE, WINDOW, Floats, frames, levelled
 
 LungFinding = Literal["normal", "wheeze", "crackle", "both", "poor_quality"]
 
 CAVEAT = "The model was trained on children's recordings only. It is untested in adults and is no diagnosis."
-FORMAT = 1
+# The networks' outputs, each a logit.
+WHEEZE, CRACKLE, ADVENTITIOUS, POOR = range(4)
 # Anything longer is a whole recording, and is heard a stretch at a time.
 LONGEST_BREATH = 5 * RATE
-_FEWEST_SAMPLES = WINDOW + (REACH - 1) * HOP
+# Nine frames go into one step of the last convolution.
+_FEWEST_SAMPLES = WINDOW + 8 * HOP
 _STRETCH_FRAMES = 48
 _STRETCH_STEP = 16
 # A long recording is heard in pieces, to bound the memory it takes.
@@ -40,25 +32,23 @@ def heard(sound: Floats) -> Floats:
     return frames(np.pad(sound, (0, max(0, _FEWEST_SAMPLES - len(sound))), mode="reflect"))
 
 
-def _logits(networks: Sequence[Weights], sounds: Sequence[Floats]) -> Floats:
-    batch = levelled(np.stack(sounds))
-    mean: Floats = np.mean([forward(weights, batch).logits for weights in networks], axis=0)
-    return mean
+def _logits(ensemble: Ensemble, sounds: Sequence[Floats]) -> Floats:
+    return ensemble(levelled(np.stack(sounds)))[:, 0]
 
 
-def breath_scores(networks: Sequence[Weights], breath: Floats) -> Floats:
-    scores: Floats = _logits(networks, [breath])[0]
+def breath_scores(ensemble: Ensemble, breath: Floats) -> Floats:
+    scores: Floats = _logits(ensemble, [breath])[0]
     return scores
 
 
-def _stretch_scores(networks: Sequence[Weights], recording: Floats) -> Floats:
+def _stretch_scores(ensemble: Ensemble, recording: Floats) -> Floats:
     starts = range(0, max(1, len(recording) - _STRETCH_FRAMES + 1), _STRETCH_STEP)
-    return _logits(networks, [recording[start : start + _STRETCH_FRAMES] for start in starts])
+    return _logits(ensemble, [recording[start : start + _STRETCH_FRAMES] for start in starts])
 
 
-def recording_scores(networks: Sequence[Weights], pieces: Iterable[Floats]) -> Floats:
+def recording_scores(ensemble: Ensemble, pieces: Iterable[Floats]) -> Floats:
     """A wheeze or crackle fills only part of each breath; a poor recording is poor even at its best."""
-    ranked = np.sort(np.concatenate([_stretch_scores(networks, piece) for piece in pieces]), axis=0)
+    ranked = np.sort(np.concatenate([_stretch_scores(ensemble, piece) for piece in pieces]), axis=0)
     scores: Floats = ranked[-max(1, len(ranked) // 4) :].mean(axis=0)
     scores[POOR] = ranked[len(ranked) // 5, POOR]
     return scores
@@ -76,7 +66,7 @@ def _finding(margins: Floats) -> LungFinding:
 
 @dataclass(frozen=True, slots=True)
 class LungModel:
-    networks: Sequence[Weights]
+    ensemble: Ensemble
     # One threshold for each output.
     breath_thresholds: Floats
     recording_thresholds: Floats
@@ -87,25 +77,24 @@ class LungModel:
         if not quality.is_usable(sound):
             return "poor_quality"
         if len(sound) <= LONGEST_BREATH:
-            return _finding(breath_scores(self.networks, heard(sound)) - self.breath_thresholds)
+            return _finding(breath_scores(self.ensemble, heard(sound)) - self.breath_thresholds)
         pieces = map(heard, np.array_split(sound, 1 + len(sound) // _LONGEST_PIECE))
-        return _finding(recording_scores(self.networks, pieces) - self.recording_thresholds)
+        return _finding(recording_scores(self.ensemble, pieces) - self.recording_thresholds)
 
-    def to_bytes(self) -> bytes:
-        stacked: dict[str, Any] = {name: [each[name] for each in self.networks] for name in self.networks[0]}
-        thresholds = np.stack([self.breath_thresholds, self.recording_thresholds])
-        np.savez(packed := BytesIO(), format=FORMAT, thresholds=thresholds, **stacked)
-        return packed.getvalue()
+    def write(self, path: Path) -> None:
+        thresholds = {
+            "breath": self.breath_thresholds.tolist(),
+            "recording": self.recording_thresholds.tolist(),
+        }
+        stored.write(path, self.ensemble.networks, thresholds=thresholds)
 
     @classmethod
-    def from_bytes(cls, packed: bytes) -> Self:
-        arrays = dict(np.load(BytesIO(packed), allow_pickle=False))
-        if arrays.pop("format") != FORMAT:
-            raise VitalgateError("the lung-sound model is of another version; install vitalgate again")
-        thresholds = arrays.pop("thresholds")
-        networks = [dict(zip(arrays, each, strict=True)) for each in zip(*arrays.values(), strict=True)]
-        return cls(networks, *thresholds)
+    def read(cls, path: Path) -> Self:
+        networks, others = stored.read(path, np.float32)
+        return cls(
+            Ensemble(networks), *(np.array(others["thresholds"][of]) for of in ("breath", "recording"))
+        )
 
     @classmethod
     def shipped(cls) -> Self:
-        return cls.from_bytes(files("gateway.signals.lung").joinpath("model.npz").read_bytes())
+        return cls.read(Path(__file__).with_name("model.json"))

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gateway.networks.network import Array, Network
 from gateway.recordings.ecg_wfdb import Annotations, read_annotations
 from gateway.signals.ecg.irregularity import HOP, LONGEST, SHORTEST, WINDOW, Windows
-from gateway.signals.ecg.network import Array, Network
 from gateway.training.ecg.corpus import Corpus, spans, within
-from gateway.training.ecg.fitting import Batch, Shape, fit_table
+from gateway.training.ecg.fitting import fit_table
 from gateway.training.ecg.mixing import Mixer
+from gateway.training.networks import Batch, Shape
 
 SHAPES = [Shape(24), Shape(12), Shape(1)]
 STEPS = 8000

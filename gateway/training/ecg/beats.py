@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from gateway.networks.network import Array, Network
 from gateway.signals.ecg.conditioning import RATE, compress
-from gateway.signals.ecg.network import Array, Network
 from gateway.training.ecg.corpus import FIBRILLATION, Corpus, Record, spans, within
-from gateway.training.ecg.fitting import Batch, Shape, build, fit
+from gateway.training.ecg.fitting import fit
 from gateway.training.ecg.mixing import Mixer, height
+from gateway.training.networks import Batch, Shape, build
 
 SHAPES = [
     Shape(16, 12, stride=2),

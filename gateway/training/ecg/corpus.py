@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from gateway.domain.errors import VitalgateError
+from gateway.networks.network import Array
 from gateway.recordings.ecg_wfdb import Header, read_annotations, read_header, read_lead
 from gateway.signals.ecg.conditioning import BAND_DELAY, RATE, BandPass, Resampler
-from gateway.signals.ecg.network import Array
 
 DATABASES = ("mitdb", "noise", "vfdb", "cudb", "cinc2015", "cinc2017", "ltafdb", "nsrdb")
 FIBRILLATION = ("VF", "VFIB", "VFL")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from gateway.networks.network import Array
 from gateway.signals.ecg.conditioning import RATE, BandPass
-from gateway.signals.ecg.network import Array
 from gateway.training.ecg.corpus import Corpus, Record
 
 

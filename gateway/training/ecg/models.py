@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gateway.signals.ecg.network import Network
+from gateway.networks import stored
+from gateway.networks.network import Network
 from gateway.training.ecg.af import fit_af
 from gateway.training.ecg.beats import fit_beats
 from gateway.training.ecg.corpus import DATABASES, Corpus
-from gateway.training.ecg.fitting import save
 from gateway.training.ecg.mixing import Mixer
 from gateway.training.ecg.rhythm import fit_rhythm
 from gateway.training.ecg.ventricular import fit_ventricular
@@ -31,4 +31,4 @@ def fit_all(corpus: Corpus, out: Path, effort: float, report: Callable[[str], No
         report(f"fitting {name}")
         fitted[name] = recipe(corpus, Mixer(corpus, np.random.default_rng(0)), effort)
     for name, network in fitted.items():
-        save(network, out / f"{name}.json")
+        stored.write(out / f"{name}.json", [network])

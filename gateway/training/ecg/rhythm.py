@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gateway.networks.network import Array, Network
 from gateway.signals.ecg.conditioning import RATE
-from gateway.signals.ecg.network import Array, Network
 from gateway.training.ecg.beats import joined
 from gateway.training.ecg.corpus import FIBRILLATION, Corpus, Record, spans, within
-from gateway.training.ecg.fitting import Batch, Shape, build, fit
+from gateway.training.ecg.fitting import fit
 from gateway.training.ecg.mixing import Mixer, height
+from gateway.training.networks import Batch, Shape, build
 
 SHAPES = [
     Shape(16, 10, stride=2),

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from gateway.networks.network import Array
 from gateway.recordings.ecg_wfdb import read_annotations
 from gateway.signals.ecg.analysis import Analysis, analyse
 from gateway.signals.ecg.conditioning import RATE
 from gateway.signals.ecg.episodes import Episode
 from gateway.signals.ecg.irregularity import af_episodes
-from gateway.signals.ecg.network import Array
 from gateway.training.ecg.corpus import FIBRILLATION, Corpus, Record, spans, within
 from gateway.training.ecg.ventricular import nearest
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from gateway.networks.network import Array, Network
 from gateway.signals.ecg.beats import BeatFinder
-from gateway.signals.ecg.network import Array, Network
 from gateway.signals.ecg.ventricular import compare
 from gateway.training.ecg.corpus import Corpus, Record
-from gateway.training.ecg.fitting import Batch, Shape, fit_table
+from gateway.training.ecg.fitting import fit_table
 from gateway.training.ecg.mixing import Mixer, height
+from gateway.training.networks import Batch, Shape
 
 # With so few people, hidden layers learn the individuals and do worse on others.
 SHAPES = [Shape(1)]

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from gateway.signals.lung.features import BANDS, RATE, Floats
+from gateway.signals.lung.features import BANDS, RATE, Floats, levelled
 from gateway.signals.lung.model import LungFinding, heard
-from gateway.signals.lung.network import levelled
 from gateway.training.lung.sprsound import Clip
 
 BATCH = 64
@@ -28,7 +27,7 @@ TARGETS: dict[LungFinding, tuple[float, ...]] = {
 }
 # By (whole, normal): breaths of both kinds, then any stretch of a normal recording or a poor one.
 _SHARES = {(False, True): 0.4, (False, False): 0.4, (True, True): 0.1, (True, False): 0.1}
-_CROP_FRAMES = (12, 56)
+_CROP_FRAMES = (12, 20, 32, 48)
 _SPEEDS = (0.9, 1.1)
 # SPRSound's stethoscope is very quiet. Untaught, a network takes any other's hiss for a normal breath.
 _HISS_DECIBELS = (15, 50)
@@ -72,7 +71,7 @@ def batches(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[t
     sizes = Counter(groups)
     weights = np.array([sizes[group] ** -0.3 for group in groups])
     while True:
-        length = int(rng.integers(*_CROP_FRAMES))
+        length = int(rng.choice(_CROP_FRAMES))
         odds = weights * (lengths >= length)
         odds *= shares[kinds] / np.maximum(np.bincount(kinds, odds), 1e-9)[kinds]
         chosen = rng.choice(len(taught), BATCH, p=odds / odds.sum())

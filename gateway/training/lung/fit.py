@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gateway.domain.errors import VitalgateError
+from gateway.networks.network import Ensemble
 from gateway.signals.lung.features import Floats
-from gateway.signals.lung.model import LungModel, breath_scores, recording_scores
-from gateway.signals.lung.network import ADVENTITIOUS, POOR, Weights
+from gateway.signals.lung.model import ADVENTITIOUS, POOR, LungModel, breath_scores, recording_scores
 from gateway.training.lung.batches import TARGETS, Example, batches
-from gateway.training.lung.descent import fit_network
 from gateway.training.lung.figures import challenge_score
+from gateway.training.lung.network import fit_network
 
 NETWORKS = 4
 
@@ -29,14 +29,16 @@ def fit_model(examples: Sequence[Example], steps: int, progress: Callable[[str],
         taught = [examples[index] for index in np.flatnonzero(folds != fold).tolist()]
         networks.append(fit_network(batches(taught, rng), steps, rng))
         for index in np.flatnonzero(folds == fold).tolist():
-            scores[index] = _scores(networks[-1], examples[index])
+            scores[index] = _scores(Ensemble(networks[-1:]), examples[index])
     whole = np.array([each.clip.whole for each in examples])
-    return LungModel(networks, *(_thresholds(scores[rows], targets[rows]) for rows in (~whole, whole)))
+    return LungModel(
+        Ensemble(networks), *(_thresholds(scores[rows], targets[rows]) for rows in (~whole, whole))
+    )
 
 
-def _scores(network: Weights, unseen: Example) -> Floats:
+def _scores(ensemble: Ensemble, unseen: Example) -> Floats:
     frames = unseen.versions[0]
-    return recording_scores([network], [frames]) if unseen.clip.whole else breath_scores([network], frames)
+    return recording_scores(ensemble, [frames]) if unseen.clip.whole else breath_scores(ensemble, frames)
 
 
 def _thresholds(scores: Floats, targets: Floats) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gateway.domain.times import HOUR
+from gateway.networks.network import Ensemble
 from gateway.risk.foresight.features import FEATURE_COUNT, features
 from gateway.risk.foresight.recent import RecentVitals
 from gateway.training.warning.stays import Stay
@@ -53,3 +54,8 @@ def examples(stays: Iterable[Stay], restarts: Random | None = None) -> Examples:
     places, hours, labels, until_ill, counts = np.frombuffer(facts).reshape(-1, 5).T
     rows = np.frombuffer(table, np.float32).reshape(-1, FEATURE_COUNT)
     return Examples(rows, places.astype(np.intp), hours, labels > 0, until_ill, counts > 0)
+
+
+def mean_log_odds(ensemble: Ensemble, rows: Floats) -> Floats:
+    """A few thousand rows at a time, which stay in the processor's cache."""
+    return np.concatenate([ensemble(part)[:, 0] for part in np.array_split(rows, 1 + len(rows) // 2048)])

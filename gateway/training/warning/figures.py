@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from gateway.training.warning.examples import Examples, Mask, examples
+from gateway.training.warning.examples import Examples, Mask, examples, mean_log_odds
 from gateway.training.warning.metrics import (
     Scores,
     alerts,
@@ -15,7 +15,6 @@ from gateway.training.warning.metrics import (
     news2_totals,
     threshold_for_sensitivity,
 )
-from gateway.training.warning.network import mean_log_odds
 from gateway.training.warning.recipe import Trainer, can_teach
 from gateway.training.warning.stays import KITS, thinned
 

@@ -1,6 +1,7 @@
 """From stays to a calibrated model, by way of networks that each leave out a fifth of the patients."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -9,10 +10,12 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from gateway.domain.errors import VitalgateError
-from gateway.risk.foresight.model import Layer, WarningModel
-from gateway.training.warning.examples import Examples, Floats, Mask, examples
+from gateway.networks.network import Ensemble, Network
+from gateway.networks.stored import stored
+from gateway.risk.foresight.model import WarningModel
+from gateway.training.warning.examples import Examples, Floats, Mask, examples, mean_log_odds
 from gateway.training.warning.metrics import Scores
-from gateway.training.warning.network import Network, fit, mean_log_odds
+from gateway.training.warning.network import fit
 from gateway.training.warning.stays import KITS, Stay, thinned
 
 _FOLDS = 5
@@ -72,21 +75,25 @@ class Trainer:
         lessons, owners, targets = map(np.concatenate, zip(*parts, strict=True))
         return lessons, owners, targets
 
-    def fit(self, chosen_stays: Mask) -> list[Network]:
+    def fit(self, chosen_stays: Mask) -> Ensemble:
         chosen = chosen_stays[self._lesson_stays]
         rows, targets = self._lessons[chosen], self._targets[chosen]
-        return [fit(rows, targets, self._steps, self._generator) for _ in range(_NETWORKS)]
+        return Ensemble([fit(rows, targets, self._steps, self._generator) for _ in range(_NETWORKS)])
 
     def _unseen_log_odds(self, rows: Examples) -> Scores:
         log_odds = np.empty(len(rows.stay))
-        for fold, networks in enumerate(self._trials):
+        for fold, ensemble in enumerate(self._trials):
             unseen = self._folds[rows.stay] == fold
-            log_odds[unseen] = mean_log_odds(networks, rows.features[unseen])
+            log_odds[unseen] = mean_log_odds(ensemble, rows.features[unseen])
         return log_odds
 
     def _calibrated(self, log_odds: Scores) -> Scores:
         scores: Scores = expit(log_odds * self._slope + self._shift)
         return scores
+
+    def _with_calibration(self, network: Network) -> Network:
+        weights, biases = network.last.weights * self._slope, network.last.biases * self._slope + self._shift
+        return Network([*network.hidden, replace(network.last, weights=weights, biases=biases)])
 
     def unseen_scores(self, rows: Examples) -> Scores:
         """For some version of `stays`: each patient's scores from the networks that left that patient out."""
@@ -95,24 +102,17 @@ class Trainer:
     def model(self, version: int, credit: str) -> WarningModel:
         """Fitted to every patient, with the calibration and the threshold that were found on unseen ones."""
         self.progress("Fitting to all the patients")
-        networks = self.fit(np.ones(len(self.stays), bool))
-        for *_, last in networks:
-            last *= self._slope
-            last[-1] += self._shift
-        return WarningModel(
-            name="early-warning",
-            format=1,
-            version=version,
-            trained_on=f"{len(self.scores):,} hours of {len(self.stays):,} patients",
-            credit=credit,
-            threshold=self.threshold,
-            networks=tuple(tuple(map(_written, network)) for network in networks),
-        )
-
-
-def _written(layer: Floats) -> Layer:
-    *weights, biases = layer.astype(float).round(4).tolist()
-    return Layer(weights=tuple(weights), biases=biases)
+        networks = self.fit(np.ones(len(self.stays), bool)).networks
+        document = {
+            "name": "early-warning",
+            "format": 1,
+            "version": version,
+            "trained_on": f"{len(self.scores):,} hours of {len(self.stays):,} patients",
+            "credit": credit,
+            "threshold": self.threshold,
+            "networks": [stored(self._with_calibration(network)) for network in networks],
+        }
+        return WarningModel.model_validate(document)
 
 
 def _calibration(log_odds: Scores, ill: Mask) -> tuple[float, float]:

@@ -1,0 +1,1 @@
+"""Runs and stores every fitted network: the ECG's, the lungs' and the early warning's."""
