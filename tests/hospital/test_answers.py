@@ -193,10 +193,11 @@ async def test_a_form_keeps_the_note_that_a_colleague_wrote_meanwhile(ward, site
     assert re.findall(r"Dr Ann Example, .+: (.+)", entries(ward)[0].note) == ["Rang her", "Rang her son"]
 
 
-def test_an_ending_is_sent_again_if_the_manifest_that_confirmed_it_was_older_than_the_alert(ward):
+@pytest.mark.parametrize("word", ["acknowledge", "false_alarm", "close"])
+def test_an_answer_is_sent_again_if_the_manifest_that_lacked_its_alert_was_the_older(ward, word):
     home = ward.enrol()
     ward.events(home, alert())
-    ward.do(alerts.answer, ward.rows(tables.alerts)[0].key, "Nurse Ann", "false_alarm")
+    ward.do(alerts.answer, ward.rows(tables.alerts)[0].key, "Nurse Ann", word)
     key = ward.settings.hospital.signing_key.get_secret_value()
     ward.do(orders.take_due, key)
     ward.manifest(home, alerts=[])

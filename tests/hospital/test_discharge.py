@@ -149,6 +149,23 @@ async def test_danger_while_the_order_is_on_its_way_reaches_the_ward_and_holds_i
     assert (home.view.monitoring, ward.patient_state().state, fleet(ward)) == ("ended", "discharged", {})
 
 
+def test_an_alert_that_was_taken_is_still_taken_when_the_home_holds_back_the_discharge(ward, home):
+    home.measure(temperature=39.4)
+    home.measure(temperature=39.4)
+    home.sync()
+    [fever] = ward.rows(tables.alerts)
+    ward.do(alerts.answer, fever.key, "Nurse Ann", "acknowledge", fever.revision)
+    home.sync()
+    discharge(ward, seen=ward.do(enrolment.open_now, "p-001").code)
+    ward.orders_sent()
+    home.report("chest-pain")
+    home.sync()
+
+    at_home = {alert: climb.responder for alert, climb in home.hub.summary().climbs.items()}
+    assert at_home[fever.alert] == "Nurse Ann"
+    assert {row.alert: row.responder for row in ward.rows(tables.alerts) if not row.ending} == at_home
+
+
 @pytest.mark.parametrize("by_the_form", [False, True])
 async def test_readmission(ward, site, home, by_the_form):
     await site.sign_in()

@@ -14,6 +14,7 @@ from gateway.domain.times import roughly
 from gateway.hospital.care import agreement, doubts, revoked
 from gateway.hospital.care.alerts import OPEN
 from gateway.hospital.care.census import reachable
+from gateway.hospital.care.orders import SETTLED
 from gateway.hospital.care.patients import plan_of, plans_of
 from gateway.hospital.db.tables import alerts, aside, gateways, orders, patients
 
@@ -93,7 +94,7 @@ def _known_here(sql: Connection) -> tuple[dict[str, list[str]], dict[str, str]]:
     """By gateway: the problems that no summary tells of, and the patient of each that is in doubt."""
     o, problems, retired = orders.c, defaultdict(list), {}
     unsettled = select(o.gateway, o.subject, o.version, o.state, o.refusal).where(o.version.is_not(None))
-    for gateway, subject, version, state, refusal in sql.execute(unsettled.where(o.state != "confirmed")):
+    for gateway, subject, version, state, refusal in sql.execute(unsettled.where(o.state.not_in(SETTLED))):
         outcome = f"was refused: {refusal}" if state == "refused" else "is not confirmed yet"
         problems[gateway].append(f"{subject} version {version} {outcome}")
     for gateway, number in sql.execute(select(aside.c.gateway, func.count()).group_by(aside.c.gateway)):

@@ -25,6 +25,8 @@ from gateway.wire.orders import ORDERS, POLICY, Placed
 from gateway.wire.topics import Downward
 
 _SENT_AT_ONCE = 50
+# An answer is "unlisted" when one manifest lacks its alert. That one may be older than the alert.
+SETTLED = ("confirmed", "unlisted")
 _o = orders.c
 _IS_DUE = (_o.state == "due") & ~revoked.is_one(_o.gateway)
 _FOR_A_GATEWAY = select(orders).where(_o.gateway == bindparam("gateway"))
@@ -110,19 +112,12 @@ def reconcile(
         elif row.standing:
             if confirmed or restarted or order.state != "refused":
                 _mark(sql, order, "confirmed" if confirmed else "due")
-        elif order.state == "sent":
-            _mark(sql, order, "confirmed" if confirmed else "due")
-        elif order.state == "confirmed" and confirmed:
+        elif order.state in SETTLED and confirmed:
             sql.execute(delete(orders).where(*_this(order)))
-        elif order.state == "confirmed" and _is_an_ending(order):
-            # The manifest that seemed to confirm it was older than the alert.
+        elif order.state in ("sent", "unlisted") and not confirmed:
             _mark(sql, order, "due")
-
-
-def _is_an_ending(order: AnyRow) -> bool:
-    if order.channel != Answer.channel:
-        return False
-    return Answer.model_validate_json(order.body).answer in ("close", "false_alarm")
+        elif order.state == "sent":
+            _mark(sql, order, "unlisted" if order.channel == Answer.channel else "confirmed")
 
 
 def _is_disputed(order: AnyRow, summary: Summary) -> bool:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from gateway.domain.times import roughly
 from gateway.hospital.care import alerts, census, kinds, reach
+from gateway.hospital.care.orders import SETTLED
 from gateway.hospital.db.tables import AnyRow, gateways, orders
 from gateway.hospital.settings import OFFLINE_AFTER
 
@@ -48,7 +49,7 @@ def of_alerts(sql: Connection, shown: Collection[AnyRow], now: float, *, paging:
     g, o, ids = gateways.c, orders.c, {alert.gateway for alert in shown}
     heard = select(g.id, census.reachable(now), g.summary, g.manifest_time).where(g.id.in_(ids))
     homes = {gateway: _Gateway._make(rest) for gateway, *rest in sql.execute(heard)}
-    unsettled = select(o.gateway, o.subject, o.body).where(o.channel == "answer", o.state != "confirmed")
+    unsettled = select(o.gateway, o.subject, o.body).where(o.channel == "answer", o.state.not_in(SETTLED))
     waiting = {
         (each.gateway, each.subject): each.body for each in sql.execute(unsettled.where(o.gateway.in_(ids)))
     }

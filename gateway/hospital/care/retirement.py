@@ -92,11 +92,19 @@ def follow(sql: Connection, gateway: str, summary: Summary, now: float) -> Stage
         stage = Stage.HELD if summary.monitoring == "ending" else Stage.WAITING
         _order_to_stop(sql, row, summary.plan_version, _seen(sql, row, summary.alerts))
     if stage is Stage.HELD:
-        going_on = own & (_a.ending == "discharged") & _a.alert.in_(summary.alerts[:500])
-        sql.execute(update(tables.alerts).where(going_on).values(ending=None, responder=None))
+        _reopen(sql, own, summary)
     if stage != row.retirement:
         move(sql, row, stage, now)
     return stage
+
+
+def _reopen(sql: Connection, own: ColumnElement[bool], summary: Summary) -> None:
+    """What the discharge seemed to end. Whoever had an alert keeps it only if the home agrees."""
+    going_on = own & (_a.ending == "discharged") & _a.alert.in_(summary.alerts[:500])
+    for key, alert, responder in sql.execute(select(_a.key, _a.alert, _a.responder).where(going_on)).all():
+        climb = (summary.climbs or {}).get(alert)
+        kept = responder if climb and climb.responder == responder else None
+        sql.execute(update(tables.alerts).where(_a.key == key).values(ending=None, responder=kept))
 
 
 def reused(sql: Connection, gateway: str, patients_before: Collection[str], now: float) -> None:

@@ -236,7 +236,7 @@ orders = Table(
     Column("version", BigInteger),
     # JSON, signed as it is sent. A policy's is in `policies`.
     Column("body", Text),
-    # "due", "sent", "confirmed" or "refused".
+    # "due", "sent", "unlisted", "confirmed" or "refused".
     _required("state", index=True),
     _required("refusal", default=""),
 )
