@@ -11,6 +11,8 @@ from typing import Generic, TypeVar
 import structlog
 from pydantic import TypeAdapter, ValidationError
 
+from gateway.durable import write_whole
+
 log = structlog.get_logger()
 
 Memory = TypeVar("Memory")
@@ -40,12 +42,7 @@ class MemoryFile(Generic[Memory]):
             await self._changed.wait()
             self._changed.clear()
             try:
-                await asyncio.to_thread(self._write, self._form.dump_json(self._memories))
+                await asyncio.to_thread(write_whole, self._path, self._form.dump_json(self._memories))
             except OSError as error:
                 log.warning("a restart may repeat what a sensor last said", error=error.strerror)
             await asyncio.sleep(rest)
-
-    def _write(self, content: bytes) -> None:
-        draft = self._path.with_suffix(".new")
-        draft.write_bytes(content)
-        draft.replace(self._path)

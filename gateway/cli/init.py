@@ -15,6 +15,7 @@ from gateway.domain.careplan import Phone
 from gateway.domain.errors import VitalgateError
 from gateway.domain.languages import CHOICES, ENGLISH, LANGUAGES, LanguageCode
 from gateway.domain.model import Identifier, Text, mistakes, validated
+from gateway.durable import write_whole
 from gateway.settings import TimeZone
 from gateway.sms.service import PrivateUrl
 from gateway.sms.settings import Providers
@@ -163,15 +164,8 @@ def save_config(path: Path, text: str) -> None:
     try:
         # What root writes must stay readable by the service's user.
         before = (path if path.exists() else path.parent).stat()
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            with (draft := Path(folder, path.name)).open("w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            for_a_group = before.st_mode & 0o044 == 0o040 and before.st_gid != os.getegid()
-            draft.chmod(0o640 if for_a_group and os.geteuid() == 0 else 0o600)
-            if os.geteuid() == 0:
-                os.chown(draft, before.st_uid, before.st_gid)
-            draft.replace(path)
+        for_a_group = before.st_mode & 0o044 == 0o040 and before.st_gid != os.getegid()
+        owner = before if os.geteuid() == 0 else None
+        write_whole(path, text.encode(), 0o640 if owner and for_a_group else 0o600, owner)
     except OSError as error:
         raise _unwritable(path, error) from None

@@ -8,9 +8,10 @@ from typing import Any
 
 import tomlkit
 
-from gateway.daemon.shredding import shred, sync_folder, write_over, write_whole
+from gateway.daemon.shredding import shred, write_over
 from gateway.daemon.vacant import ERASING, state_dir
 from gateway.domain.errors import VitalgateError
+from gateway.durable import sync, write_whole
 from gateway.tomlfile import read_toml
 
 # The tables about the patient, their people and their home. The others are about the kit.
@@ -24,13 +25,13 @@ def begin(config_path: Path, folder: Path, patient: str, version: int) -> None:
     """There is no way back from here. `version` is that of the plan in the patient's configuration."""
     if config_path.resolve().is_relative_to(folder.resolve()):
         raise VitalgateError("the state folder holds the configuration; give `state_dir` a folder of its own")
-    write_whole(folder / ERASING, tomlkit.dumps({"patient": patient, "version": version}))
+    write_whole(folder / ERASING, tomlkit.dumps({"patient": patient, "version": version}).encode())
 
 
 def finish(config_path: Path) -> None:
     """Every step is tried, even after one that fails. The failure is then raised."""
     with ExitStack() as last_first:
-        last_first.callback(sync_folder, state_dir(config_path))
+        last_first.callback(sync, state_dir(config_path))
         last_first.callback(erase_details, config_path)
         for path in leftovers(config_path):
             last_first.callback(shred, path)
@@ -39,7 +40,7 @@ def finish(config_path: Path) -> None:
 
 def end(config_path: Path) -> None:
     shred(state_dir(config_path) / ERASING)
-    sync_folder(state_dir(config_path))
+    sync(state_dir(config_path))
 
 
 def leftovers(config_path: Path) -> list[Path]:
@@ -62,7 +63,7 @@ def erase_details(config_path: Path) -> None:
     path = config_path.resolve()
     for copy in _copies(path, _begun(config_path)[0]):
         shred(copy)
-        sync_folder(copy.parent)
+        sync(copy.parent)
     if is_theirs(config_path):
         # Written afresh, as a comment may name someone.
         write_over(path, _HEADING + tomlkit.dumps({"erased": True} | _kits_tables(read_toml(path))))

@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
+from gateway.durable import write_whole
+
 _ZEROS = bytes(2**20)
 
 
@@ -24,31 +26,13 @@ def shred(path: Path) -> None:
         path.rmdir()
 
 
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    with open(draft, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file)
-    draft.replace(path)
-    sync_folder(path.parent)
-
-
 def write_over(path: Path, text: str) -> None:
     """The old content is overwritten only once the new is safely in its place."""
     may_overwrite = _may_overwrite(path)
     with path.open("r+b" if may_overwrite else "rb") as old:
-        write_whole(path, text)
+        write_whole(path, text.encode())
         if may_overwrite:
             _overwrite(old)
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _may_overwrite(path: Path) -> bool:

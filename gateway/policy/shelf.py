@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.model import Model
+from gateway.durable import sync, write_whole
 
 
 class Slot(Model):
@@ -53,17 +54,10 @@ class Shelf:
 
     def write(self, name: str, slot: Slot) -> None:
         """Call it while `locked`."""
-        draft = self.path(name).with_suffix(".new")
-        draft.unlink(missing_ok=True)
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            self._hand_over(file.fileno())
-            file.write(slot.model_dump_json().encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path(name))
-        for path in (self._folder, self._folder.parent.resolve()):
-            with _opened(path) as folder:
-                os.fsync(folder)
+        state_dir = self._folder.parent
+        owner = state_dir.stat() if os.geteuid() == 0 else None
+        write_whole(self.path(name), slot.model_dump_json().encode(), owner=owner)
+        sync(state_dir)
 
     def _hand_over(self, descriptor: int) -> None:
         """What root installs must stay readable by the service's own user."""

@@ -1,6 +1,5 @@
 """Which tablet is let in: the one that last gave the installer's code."""
 
-import os
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -8,6 +7,7 @@ from secrets import compare_digest, randbelow, token_urlsafe
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.times import MINUTE
+from gateway.durable import write_whole
 
 _DIGITS, _TRIES = 8, 5
 _FILE = "tablet"
@@ -55,12 +55,7 @@ class Tablet:
 
     def keep(self, token: str) -> None:
         """Waits for the disk."""
-        draft = self._path.with_suffix(".new")
-        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(self._digest(token))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._path)
+        write_whole(self._path, self._digest(token))
         self._paired = self._digest(token)
 
     def forget(self) -> None:

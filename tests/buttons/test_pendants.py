@@ -154,7 +154,7 @@ async def test_a_wavering_battery_is_reported_as_it_falls_and_when_it_is_new(blu
 
 async def test_a_hung_disk_holds_up_no_press(bluez, tmp_path, monkeypatch):
     shelly, mended = Shelly(bluez), threading.Event()
-    monkeypatch.setattr(memory_file.MemoryFile, "_write", lambda *_: mended.wait())
+    monkeypatch.setattr(memory_file, "write_whole", lambda *_: mended.wait())
     try:
         async with listening(bluez, tmp_path) as heard:
             for count in (1, 2):

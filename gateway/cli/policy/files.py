@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gateway.domain.errors import VitalgateError
+from gateway.durable import write_whole
 
 if TYPE_CHECKING:
     from gateway.policy.installer import Installer
@@ -29,16 +30,13 @@ def explained(what: str) -> Iterator[None]:
         raise VitalgateError(f"{what}: {error}") from None
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_output(path: Path, content: bytes) -> None:
     """Neither an inbox nor a failure ever sees half a file."""
     with explained(f"cannot write {path}"):
         if path.exists() and not path.is_file():
             path.write_bytes(content)
-            return
-        target = path.resolve()
-        draft = target.with_name(f".{target.name}.new")
-        draft.write_bytes(content)
-        draft.replace(target)
+        else:
+            write_whole(path.resolve(), content, 0o644)
 
 
 def read_document(path: Path) -> object:

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from gateway.cli.common import json_option, print_json
-from gateway.cli.policy.files import EXISTING_FILE, NEW_FILE, explained, read_document, write_whole
+from gateway.cli.policy.files import EXISTING_FILE, NEW_FILE, explained, read_document, write_output
 from gateway.domain.errors import VitalgateError
 
 _USUAL_LIFE = timedelta(days=90)
@@ -55,7 +55,7 @@ def command(
     out = out or file.with_name(f"{release.name}-{release.version}{SUFFIX}")
     if out.resolve() == key_file.resolve():
         raise VitalgateError("--out names the key; choose another file")
-    write_whole(out, sealed)
+    write_output(out, sealed)
     if as_json:
         print_json(release.summary() | {"file": str(out)})
     else:

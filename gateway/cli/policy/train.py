@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gateway.cli.common import json_option, needs_extra, print_json
-from gateway.cli.policy.files import EXISTING_FILE, NEW_FILE, read_policy, write_whole
+from gateway.cli.policy.files import EXISTING_FILE, NEW_FILE, read_policy, write_output
 from gateway.domain.errors import VitalgateError
 
 _METHODS = ("policy-iteration", "backward-induction", "enumeration", "q-learning", "thesis")
@@ -66,9 +66,9 @@ def command(
             before = read_policy(previous) if previous else None
             with suppress(VitalgateError):
                 before = before or read_policy(out)
-            write_whole(report, page(training, before).encode())
+            write_output(report, page(training, before).encode())
     policy = training.policy
-    write_whole(out, policy.to_json())
+    write_output(out, policy.to_json())
     for failure in (failures := list(failed_tests(policy))):
         click.echo(f"Warning: no gateway will take this policy, as {failure}", err=True)
     if not as_json:

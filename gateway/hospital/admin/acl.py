@@ -1,17 +1,17 @@
 """The broker's access rules: a file of mosquitto's, in which the commands keep a block for some users."""
 
-import os
 import re
-import shutil
 import signal
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
+from stat import S_IMODE
 
 import psutil
 
 from gateway.domain.errors import VitalgateError
+from gateway.durable import write_whole
 from gateway.hospital.settings import Homes
 
 FILE_NAME = "acl"
@@ -33,13 +33,9 @@ def read(homes: Homes, acl: Path | None) -> tuple[Path, str]:
 
 def write(acl: Path, rules: str) -> None:
     """Whole or not at all, as the broker refuses everyone without it."""
-    draft = acl.with_name(f"{acl.name}.new")
     try:
-        draft.write_text(rules, encoding="utf-8")
-        shutil.copymode(acl, draft)
-        owner = acl.stat()
-        os.chown(draft, owner.st_uid, owner.st_gid)
-        draft.replace(acl)
+        before = acl.stat()
+        write_whole(acl, rules.encode(), S_IMODE(before.st_mode), before)
     except OSError as error:
         raise VitalgateError(f"cannot write {acl}: {error.strerror}; run this as its owner") from None
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from gateway.durable import sync
 from gateway.hospital.admin import acl, readers
 from gateway.hospital.backup import disk
 from gateway.hospital.backup.archive import Backup, SavedFile, Writer
@@ -101,7 +102,7 @@ def _set_aside(path: Path, aside: Path, name: Path) -> None:
     disk.make_folder(aside)
     disk.make_folder((aside / name).parent)
     shutil.copy(path, aside / name)
-    disk.sync(aside / name, (aside / name).parent, aside, aside.parent)
+    sync(aside / name, (aside / name).parent, aside, aside.parent)
 
 
 def _write(path: Path, content: bytes, mode: int) -> None:
@@ -113,4 +114,4 @@ def _write(path: Path, content: bytes, mode: int) -> None:
         path.touch(mode)
         disk.give_to_owner_of(path.parent, path)
     path.write_bytes(content)
-    disk.sync(path, path.parent)
+    sync(path, path.parent)

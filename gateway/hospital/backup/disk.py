@@ -1,16 +1,7 @@
-"""Files that must be private, and must outlast a power cut."""
+"""Folders and files that are private, and belong to the service."""
 
 import os
 from pathlib import Path
-
-
-def sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def make_folder(folder: Path, mode: int = 0o700) -> None:

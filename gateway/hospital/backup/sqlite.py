@@ -11,6 +11,7 @@ from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DatabaseError
 
 from gateway.domain.errors import VitalgateError
+from gateway.durable import sync
 from gateway.hospital.backup import access, archive, disk
 from gateway.hospital.backup.archive import Backup, Writer
 from gateway.hospital.db import state_folder
@@ -91,16 +92,16 @@ def _exchange(ready: Path, folder: Path, aside: Path) -> bool:
     """A log that stayed would be played over the restored database."""
     disk.give_to_owner_of(folder, ready)
     (folder / UNFINISHED).touch()
-    disk.sync(ready, folder)
+    sync(ready, folder)
     if old := [name for name in _FILES if (folder / name).exists()]:
         disk.make_folder(aside)
         for name in old:
             (folder / name).rename(aside / name)
-        disk.sync(aside, folder)
+        sync(aside, folder)
     ready.rename(folder / DATABASE)
-    disk.sync(folder)
+    sync(folder)
     (folder / UNFINISHED).unlink()
-    disk.sync(folder)
+    sync(folder)
     return bool(old)
 
 

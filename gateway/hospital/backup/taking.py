@@ -5,7 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gateway.domain.errors import VitalgateError
-from gateway.hospital.backup import archive, config_files, disk, postgresql, sqlite
+from gateway.durable import sync
+from gateway.hospital.backup import archive, config_files, postgresql, sqlite
 from gateway.hospital.backup.places import explained, storage_of
 
 
@@ -39,8 +40,8 @@ def take(config: Path, target: Path) -> tuple[Path, list[str]]:
                     tables=tables,
                 )
                 writer.finish(manifest)
-            disk.sync(draft)
+            sync(draft)
             with archive.checked(draft):
                 draft.rename(path)
-        disk.sync(path.parent)
+        sync(path.parent)
     return path, notices
