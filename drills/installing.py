@@ -42,7 +42,8 @@ def _overlay_the_system(folder):
             "-",
             f"/{name}",
         )
-    run("mount", "-t", "tmpfs", "-o", "mode=755", "-", "/run")
+    for hidden in ("/boot", "/run"):
+        run("mount", "-t", "tmpfs", "-o", "mode=755", "-", hidden)
     if Path("/etc/resolv.conf").is_symlink():
         Path("/etc/resolv.conf").unlink()
         Path("/etc/resolv.conf").write_text(resolver)
@@ -142,10 +143,10 @@ async def _pair_a_strap(folder):
 
 
 def _failed_start(folder):
-    """Installs under a stand-in for systemd, at which no restart works."""
+    """Installs under a stand-in for systemd, at which the gateway never starts."""
     (tools := folder / "tools").mkdir()
-    for name in ("systemctl", "udevadm"):
-        (tools / name).write_text('#!/bin/sh\n[ "$1" != restart ]\n')
+    for name in ("systemctl", "udevadm", "journalctl"):
+        (tools / name).write_text('#!/bin/sh\n[ "$*" != "restart vitalgate" ]\n')
         (tools / name).chmod(0o755)
     (booted := Path("/run/systemd/system")).mkdir(parents=True)
     worked = _install(PATH=f"{tools}:{os.environ['PATH']}")

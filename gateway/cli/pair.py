@@ -83,7 +83,7 @@ def command(
     sensor = _with_its_user(*paired) if paired else pair_button(config, wanted, options, seconds)
     add(sensor, config_path)
     click.echo(
-        f'"{sensor.name}" is in {config_path}. To start monitoring it: sudo systemctl reload vitalgate'
+        f'"{sensor.name}" is in {config_path}. To monitor it: sudo systemctl reload-or-restart vitalgate'
     )
 
 

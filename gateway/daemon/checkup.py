@@ -15,6 +15,7 @@ from gateway.bluetooth.settings import SensorSettings
 from gateway.daemon import checkup_home
 from gateway.daemon.authorities import flawed_authorities
 from gateway.daemon.checkup_result import Result, Status
+from gateway.daemon.checkup_system import check_system
 from gateway.daemon.config import Config
 from gateway.daemon.control_client import NotRunning, ask
 from gateway.daemon.system_clock import is_synchronised
@@ -70,6 +71,7 @@ async def check_everything(config: Config) -> list[Result]:
         *others,
         *([await checkup_home.speaker(config, config.voice, status)] if config.voice else ()),
         *(checkup_home.screen(config, config.screen, status) if config.screen else ()),
+        *check_system(),
         _clock(status),
         _disk(config.gateway.state_dir),
         _database(config.gateway.state_dir),

@@ -23,7 +23,9 @@ log = structlog.get_logger()
 # An empty inbox is looked at this much less often.
 _IDLE_SLOWDOWN = 3
 FOLDER = "stethoscope"
-_WORKER = ("nice", "-n", "15", sys.executable, "-P", "-m", "gateway.recordings.lung_worker")
+# The last to get the processor, and the first to be killed for memory: it must not inherit the daemon's rank.
+_GIVING_WAY = ("nice", "-n", "15", "choom", "-n", "1000", "--")
+_WORKER = (*_GIVING_WAY, sys.executable, "-P", "-m", "gateway.recordings.lung_worker")
 # How copying programs name a file until it is whole.
 _UNFINISHED = (".part", ".partial", ".filepart", ".tmp", ".crdownload")
 _KEPT_NAME = re.compile(r"\d{6,}(?=[-.])")

@@ -18,6 +18,7 @@ from tests.support.sms import SmsEndpoint
 
 STRAP = {"name": "strap", "address": "F0:F1:F2:F3:F4:F0", "device": "heart-rate"}
 CUFF = {"name": "cuff", "address": "F0:F1:F2:F3:F4:F1", "device": "blood-pressure"}
+THE_MACHINES = {"clock", "journal", "memory cap"}
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ async def test_a_working_gateway_passes_and_is_not_disturbed(tmp_path, broker):
             await until(lambda: "cannot reach the broker" in gateway.log)
             cut_off = await gateway.command("doctor")
     assert code == 0
-    assert {part for part, each in found.items() if each["verdict"] != "ok"} - {"clock"} == {"sensor cuff"}
+    assert {part for part, each in found.items() if each["verdict"] != "ok"} - THE_MACHINES == {"sensor cuff"}
     assert {"bluetooth", "sensor strap", "broker", "sms http", "disk", "policy triage"} <= set(found)
     assert (cut_off.returncode, cut_off.stderr) == (1, "Error: these need mending: broker\n")
     assert "To mend: check the network" in cut_off.stdout

@@ -16,8 +16,12 @@ from bumble.transport.common import AsyncPipeSink
 
 class Air(LocalLink):
     async def attach_to_kernel(self):
-        self._vhci = vhci = await open_transport("vhci")
-        controller = Controller("gateway", vhci.source, vhci.sink, self, public_address="00:11:22:33:44:55")
+        self.attach(await open_transport("vhci"))
+
+    def attach(self, wire):
+        """Puts the gateway's own controller at the end of this HCI transport."""
+        self._wire = wire
+        controller = Controller("gateway", wire.source, wire.sink, self, public_address="00:11:22:33:44:55")
         # bumble claims these two without doing enough of them for BlueZ.
         controller.le_features &= ~(hci.LeFeatureMask.LL_PRIVACY | hci.LeFeatureMask.LE_EXTENDED_ADVERTISING)
 
