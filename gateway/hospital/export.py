@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic_core import from_json
-from sqlalchemy import select, tuple_
+from sqlalchemy import select
 
 from gateway.domain.decisions import TRIAGE_FEATURES
 from gateway.domain.times import HOUR, rfc3339
 from gateway.domain.vitals import VITALS
 from gateway.hospital.db.database import Database
-from gateway.hospital.db.tables import aside, events, readings
+from gateway.hospital.db.tables import aside, events
+from gateway.hospital.storage.finding import Sought, Stored, following
 
-_ROWS_A_QUERY = 5000
 # Time with no decision, beyond this, is more likely a sensor left off than a state that lasted.
 _LONGEST_STEP = 24 * HOUR
 
@@ -37,29 +37,29 @@ def inert(text: str) -> str:
 def readings_csv(database: Database, patients: Iterable[str]) -> Iterator[str]:
     """In pieces, so that memory stays flat and a slow reader holds no transaction. `replay` reads it."""
     yield as_csv([("patient", "time", *VITALS, "sensor", "time_trusted", "flags")])
-    r = readings.c
-    place = (r.time, r.run, r.seq)
-    columns = (*place, r.sensor, r.trusted, r.details, *(r[vital] for vital in VITALS))
     for patient in patients:
-        own = select(*columns).where(r.patient == patient)
-        query = own = own.order_by(*place).limit(_ROWS_A_QUERY)
-        while True:
-            with database.reading() as sql:
-                rows = sql.execute(query).all()
-            if not rows:
-                break
+        for page in pages_of_readings(database, patient):
             yield as_csv(
                 (
                     patient,
-                    rfc3339(time),
-                    *("" if v is None else f"{v:g}" for v in values),
-                    inert(sensor),
-                    int(trusted),
-                    inert(" ".join(from_json(details or "{}").get("flags", ()))),
+                    rfc3339(each.time),
+                    *(f"{each.values[vital]:g}" if vital in each.values else "" for vital in VITALS),
+                    inert(each.sensor),
+                    int(each.trusted),
+                    inert(" ".join(from_json(each.details or "{}").get("flags", ()))),
                 )
-                for time, _, _, sensor, trusted, details, *values in rows
+                for each in page
             )
-            query = own.where(r.time >= rows[-1].time, tuple_(*place) > tuple(rows[-1][:3]))
+
+
+def pages_of_readings(database: Database, patient: str) -> Iterator[list[Stored]]:
+    page: list[Stored] = []
+    while True:
+        with database.reading() as sql:
+            page = following(sql, Sought(patient), page)
+        if not page:
+            return
+        yield page
 
 
 @dataclass(slots=True)

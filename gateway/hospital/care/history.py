@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, time
+from math import inf, nextafter
 from typing import Any
 
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from gateway.domain.careplan import CarePlan
 from gateway.domain.history import Conclusions, History, PastReading
@@ -17,7 +18,7 @@ from gateway.hospital.care.past import newest_events
 from gateway.hospital.care.patients import plan_of
 from gateway.hospital.care.usual import KEPT_FOR_DAYS
 from gateway.hospital.db import documents
-from gateway.hospital.db.tables import readings
+from gateway.hospital.storage.finding import Sought, find
 from gateway.monitor.hypertension.course import Course
 from gateway.wire.messages import HistoryOrder, Summary
 from gateway.wire.records import implausible
@@ -108,11 +109,8 @@ def _spans(plan: CarePlan, now: float) -> Iterator[tuple[str, float, float]]:
 def _trusted_readings(
     sql: Connection, patient: str, vital: str, start: float, end: float
 ) -> Iterator[tuple[float, float]]:
-    r = readings.c
-    chosen = select(r.time, r[vital], r.details).where(
-        r.patient == patient, r[vital].is_not(None), r.time.between(start, end), r.trusted
-    )
-    for taken, value, text in sql.execute(chosen.order_by(r.time.desc()).limit(_MOST_READINGS)):
-        details = from_json(text or "{}")
+    sought = Sought(patient, (start, nextafter(end, inf)), vitals=[vital], only_trusted=True, rising=False)
+    for each in find(sql, sought, _MOST_READINGS):
+        details = from_json(each.details or "{}")
         if not details.get("doubtful") and vital not in implausible(details):
-            yield taken, value
+            yield each.time, each.values[vital]

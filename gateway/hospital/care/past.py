@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Executable, bindparam, func, select, union_all
 
 from gateway.domain.responses import MESSAGE
-from gateway.hospital.db.tables import AnyRow, events, patients, readings
+from gateway.hospital.db.tables import AnyRow, events, patients
 from gateway.hospital.ingest.parse import stored_event
 
 _e = events.c
@@ -66,8 +66,3 @@ def _newest(types: tuple[str, ...], limit: int) -> Executable:
 
 def newest_event(sql: Connection, patient: str, *types: str) -> Stored | None:
     return next(iter(newest_events(sql, patient, types, 1)), None)
-
-
-def first_reading(sql: Connection, patient: str) -> float | None:
-    time: float | None = sql.scalar(select(func.min(readings.c.time)).where(readings.c.patient == patient))
-    return time

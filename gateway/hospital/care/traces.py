@@ -1,10 +1,9 @@
 """A patient's readings for the charts. The work follows the number of points, not of readings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from math import ceil
-from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -14,8 +13,6 @@ from sqlalchemy import (
     Executable,
     Table,
     bindparam,
-    case,
-    cast,
     func,
     literal_column,
     select,
@@ -23,17 +20,16 @@ from sqlalchemy import (
 
 from gateway.charts.trace import Extreme, Point, Trace, slot_start, trace_of
 from gateway.charts.window import MOST_POINTS, Window
-from gateway.domain.reading import IMPLAUSIBLE
 from gateway.domain.vitals import VITALS
-from gateway.hospital.db.tables import SELDOM, hours, periods, readings
+from gateway.hospital.db.tables import SELDOM, hours, periods
 from gateway.hospital.ingest.series import PERIOD, SUMMARIES
+from gateway.hospital.storage import values
 
 # Points of up to this many seconds are summed from the readings themselves.
 _LONGEST_RAW_STEP = 30
 # A vital with no index of its own is picked out from no more values than this.
 _MOST_SIFTED = 20_000
-_r, _SLOT = readings.c, literal_column("slot", BigInteger)
-_START, _END, _VALUE = (bindparam(name, type_=Double) for name in ("start", "end", "value"))
+_SLOT, _VALUE = literal_column("slot", BigInteger), bindparam("value", type_=Double)
 _ORIGIN, _STEP = bindparam("origin", type_=BigInteger), bindparam("step", type_=BigInteger)
 
 
@@ -46,14 +42,15 @@ def traces(sql: Connection, patient: str, window: Window) -> dict[str, Trace]:
     step = step_of(window)
     summary = hours if step % SUMMARIES[hours] == 0 else periods
     summed, counts = _from_summaries(sql, patient, window, summary, max(step, PERIOD))
-    asked = {"patient": patient, "start": window.start, "end": window.end}
     found: dict[str, Trace | None] = {}
     for vital in filter(counts.get, VITALS):
+        stretch = values.Stretch(patient, vital, window.start, window.end)
         if counts[vital] <= MOST_POINTS and (vital in SELDOM or counts.total() <= _MOST_SIFTED):
-            rows = sql.execute(_each_reading(vital), asked).all()
+            rows = values.each(sql, stretch)
             found[vital] = trace_of([row[0] for row in rows], [row[1] for row in rows], window)
             continue
-        points = summed[vital] if step >= PERIOD else _from_readings(sql, asked, vital, window)
+        origin = int(slot_start(window.start, step, window))
+        points = summed[vital] if step >= PERIOD else values.summed(sql, stretch, origin, step)
         found[vital] = _with_extremes(sql, patient, vital, points, step) if points else None
     return {vital: trace for vital, trace in found.items() if trace}
 
@@ -74,13 +71,6 @@ def _from_summaries(
     return points, counts
 
 
-def _from_readings(sql: Connection, asked: Mapping[str, Any], vital: str, window: Window) -> list[Point]:
-    step = window.step
-    origin = int(slot_start(window.start, step, window))
-    rows = sql.execute(_readings_summed(vital), {**asked, "origin": origin, "step": step})
-    return [Point(*figures) for _, *figures in rows]
-
-
 def _with_extremes(sql: Connection, patient: str, vital: str, points: list[Point], step: int) -> Trace:
     backwards: Sequence[Point] = points[::-1]
     lowest, highest = min(backwards, key=lambda p: p.low), max(backwards, key=lambda p: p.high)
@@ -88,36 +78,13 @@ def _with_extremes(sql: Connection, patient: str, vital: str, points: list[Point
     def extreme(point: Point, side: str) -> Extreme:
         """The point says where to look, and its summaries narrow that to five minutes of readings."""
         value = getattr(point, side)
-        asked = {"patient": patient, "start": point.start, "end": point.end, "value": value}
-        if step > PERIOD and (start := sql.scalar(_last_period_with(side), asked | {"vital": vital})):
-            asked |= {"start": start, "end": start + PERIOD}
-        return Extreme(value, sql.scalar(_last_reading_of(vital), asked) or point.middle)
+        stretch = values.Stretch(patient, vital, point.start, point.end)
+        asked = stretch._asdict() | {"value": value}
+        if step > PERIOD and (start := sql.scalar(_last_period_with(side), asked)):
+            stretch = stretch._replace(start=start, end=start + PERIOD)
+        return Extreme(value, values.last_time_of(sql, stretch, value) or point.middle)
 
     return Trace(points, extreme(lowest, "low"), extreme(highest, "high"), step)
-
-
-def _believed(vital: str) -> tuple[ColumnElement[bool], ...]:
-    marked = case((_r.details.contains(f'"{IMPLAUSIBLE}{vital}"'), True), else_=False)
-    return _r.patient == bindparam("patient"), _r.time.between(_START, _END), _r[vital].is_not(None), ~marked
-
-
-# Building a statement takes longer than running these, so each is built once.
-@cache
-def _each_reading(vital: str) -> Executable:
-    return select(_r.time, _r[vital]).where(*_believed(vital)).order_by(_r.time)
-
-
-@cache
-def _last_reading_of(vital: str) -> Executable:
-    return select(func.max(_r.time)).where(*_believed(vital), _r[vital] == _VALUE)
-
-
-@cache
-def _readings_summed(vital: str) -> Executable:
-    slot = (cast(_r.time - _ORIGIN, BigInteger) // _STEP).label("slot")
-    sums = (func.min(_r[vital]), func.avg(_r[vital]), func.max(_r[vital]))
-    summed = select(slot, func.min(_r.time), func.max(_r.time), *sums)
-    return summed.where(*_believed(vital)).group_by(_SLOT).order_by(_SLOT)
 
 
 def _within(summary: Table) -> tuple[ColumnElement[bool], ...]:
@@ -125,6 +92,7 @@ def _within(summary: Table) -> tuple[ColumnElement[bool], ...]:
     return c.patient == bindparam("patient"), c.start >= bindparam("start"), c.start < bindparam("end")
 
 
+# Building a statement takes longer than running these, so each is built once.
 @cache
 def _summed(summary: Table) -> Executable:
     c = summary.c

@@ -32,6 +32,7 @@ def changes(sql: Connection, ids: Collection[str]) -> dict[str, list[Change]]:
 
 @cache
 def _statement() -> Select[*tuple[Any, ...]]:
+    # A weight is never packed.
     r, newest = readings.c, latest.c
     believed = r.weight.is_not(None) & ~func.coalesce(r.details, "").contains(f'"{IMPLAUSIBLE}weight"')
     before = (r.patient == newest.patient, believed, r.time <= newest.time - _ANOTHER_DAY)

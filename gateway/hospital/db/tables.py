@@ -11,6 +11,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Row,
     Table,
@@ -150,6 +151,26 @@ readings = Table(
     Index("readings_by_time", "patient", "time"),
     Index("readings_by_update", "patient", "updated"),
     *(_where(f"readings_of_{name}", f"{name} IS NOT NULL", "patient", "time") for name in SELDOM),
+)
+
+# Streamed readings leave `readings` for these once they have settled. Read both through `storage.finding`.
+packs = Table(
+    "packs",
+    metadata,
+    _key("run", BigInteger),
+    _key("last_seq", BigInteger),
+    *(_required(name, BigInteger) for name in ("first_seq", "hour", "number")),
+    *(_required(name, Double) for name in ("first_time", "first_update", "last_update")),
+    _required("patient"),
+    # The names of those that it holds, each between spaces. `seldom` is null unless one is in `SELDOM`.
+    _required("vitals"),
+    Column("seldom", Boolean),
+    # It holds a stamp that the gateway did not trust.
+    _required("correctable", Boolean),
+    _required("body", LargeBinary),
+    Index("packs_by_hour", "patient", "hour"),
+    Index("packs_by_update", "patient", "last_update"),
+    _where("packs_of_seldom", "seldom IS NOT NULL", "patient", "hour"),
 )
 
 events = Table(

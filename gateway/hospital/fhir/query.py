@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from math import inf
 from typing import Any
 
 from sqlalchemy import ColumnElement
 
 from gateway.domain.errors import VitalgateError
+from gateway.hospital.storage.finding import ALWAYS, Span, between
 
 DEFAULT_COUNT, LARGEST_COUNT = 100, 1000
 _EVERYWHERE = ("_count", "_after", "_format")
@@ -55,12 +57,17 @@ class Query:
         return all(not spellings.isdisjoint(value.split(",")) for value in self.each(name))
 
     def dates(self, name: str, time: Any) -> list[ColumnElement[bool]]:
-        conditions = []
+        return between(time, time, self.span(name))
+
+    def span(self, name: str) -> Span:
+        """What all the dates under that name allow."""
+        first, last = ALWAYS
         for value in self.each(name):
             prefix, start, end = self._period(value)
-            within = {"gt": time >= end, "ge": time >= start, "lt": time < start, "le": time < end}
-            conditions.append(within.get(prefix, (time >= start) & (time < end)))
-        return conditions
+            spans = {"gt": (end, inf), "ge": (start, inf), "lt": (-inf, start), "le": (-inf, end)}
+            since, until = spans.get(prefix, (start, end))
+            first, last = max(first, since), min(last, until)
+        return first, last
 
     def _period(self, value: str) -> tuple[str, float, float]:
         """A date stands for all of its year, month, day, minute or second."""

@@ -8,6 +8,7 @@ from gateway.domain.careplan import CarePlan
 from gateway.domain.times import rfc3339
 from gateway.domain.vitals import VITALS
 from gateway.hospital.db.tables import AnyRow
+from gateway.hospital.storage.finding import Stored
 from gateway.wire.records import implausible
 
 Resource = dict[str, Any]
@@ -92,12 +93,12 @@ def device(row: AnyRow) -> Resource:
     )
 
 
-def observation(row: AnyRow, name: str) -> Resource:
+def observation(row: Stored, gateway: str | None, name: str) -> Resource:
     measure = MEASURES[name]
     doubts = _doubts(row, measure)
 
     def value(column: str) -> Resource:
-        if (number := getattr(row, column)) is None:
+        if (number := row.values.get(column)) is None:
             return {"dataAbsentReason": _ABSENT}
         exact = int(number) if number.is_integer() else number
         return {
@@ -123,23 +124,23 @@ def observation(row: AnyRow, name: str) -> Resource:
             "code": _concept(LOINC, *measure.codes, text=measure.text),
             "subject": {"reference": f"Patient/{row.patient}"},
             "effectiveDateTime": rfc3339(row.time),
-            **_source(row),
+            **_source(row, gateway),
             "note": [{"text": doubt} for doubt in doubts],
             **result,
         }
     )
 
 
-def _source(row: AnyRow) -> Resource:
-    if row.gateway is None:
+def _source(row: Stored, gateway: str | None) -> Resource:
+    if gateway is None:
         return {
-            "performer": [{"display": from_json(row.details)["typed_by"]}],
+            "performer": [{"display": from_json(row.details or "{}")["typed_by"]}],
             "method": {"text": "Typed in"},
         }
-    return {"device": _present({"reference": f"Device/{row.gateway}", "display": row.sensor.strip()})}
+    return {"device": _present({"reference": f"Device/{gateway}", "display": row.sensor.strip()})}
 
 
-def _doubts(row: AnyRow, measure: Measure) -> list[str]:
+def _doubts(row: Stored, measure: Measure) -> list[str]:
     doubts = [] if row.trusted else ["The gateway's clock was not set, so the time may be wrong."]
     details = from_json(row.details or "{}")
     if details.get("doubtful"):

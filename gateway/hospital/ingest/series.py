@@ -14,6 +14,7 @@ from gateway.hospital.db.statements import insert_many
 from gateway.hospital.db.tables import events, hours, key_of, latest, periods, readings, typed_readings
 from gateway.hospital.ingest.parse import Record
 from gateway.hospital.ingest.runs import Run
+from gateway.hospital.storage import finding, packing
 from gateway.wire.records import implausible
 
 PERIOD, _HOUR = 300, 3600
@@ -90,7 +91,7 @@ def _digest_without(sql: Connection, patient: str, taken: float, vitals: Iterabl
         if start := sql.scalar(
             select(periods.c.start).where(*earlier).order_by(periods.c.start.desc()).limit(1)
         ):
-            _digest_again(sql, patient, start, start, now)
+            _digest_of(sql, patient, start, start + PERIOD, now).save_latest(sql)
 
 
 def correct_times(sql: Connection, run: Run, now: float) -> None:
@@ -115,20 +116,22 @@ def correct_times(sql: Connection, run: Run, now: float) -> None:
         for patient, was_from, was_to, now_from, now_to in spans:
             _digest_again(sql, patient, was_from, was_to, now)
             _digest_again(sql, patient, now_from, now_to, now)
+        for patient, hour in packing.correct_times(sql, run.key, first, last, shift):
+            _digest_again(sql, patient, hour, hour, now)
 
 
 def _digest_again(sql: Connection, patient: str, first: float, last: float, now: float) -> None:
     start, end = first // _HOUR * _HOUR, (last // _HOUR + 1) * _HOUR
     for table, column in ((periods, periods.c.start), (hours, hours.c.start), (latest, latest.c.time)):
         sql.execute(delete(table).where(table.c.patient == patient, column >= start, column < end))
+    _digest_of(sql, patient, start, end, now).save(sql)
+
+
+def _digest_of(sql: Connection, patient: str, start: float, end: float, now: float) -> "_Digest":
     digest = _Digest(now)
-    within = select(readings).where(
-        readings.c.patient == patient, readings.c.time >= start, readings.c.time < end
-    )
-    for row in sql.execute(within, execution_options={"yield_per": 5000}):
-        values = {name: value for name in VITALS if (value := getattr(row, name)) is not None}
-        digest.add(patient, row.time, values, from_json(row.details or "{}"))
-    digest.save(sql)
+    for each in finding.every(sql, finding.Sought(patient, (start, end))):
+        digest.add(patient, each.time, each.values, from_json(each.details or "{}"))
+    return digest
 
 
 class _Digest:
@@ -155,6 +158,9 @@ class _Digest:
             _include(hourly, (patient, start // _HOUR * _HOUR, vital), *sums)
         for table, rows in ((periods, self._periods), (hours, hourly)):
             insert_many(sql, table, [(*key, *sums) for key, sums in rows.items()], _add_up)
+        self.save_latest(sql)
+
+    def save_latest(self, sql: Connection) -> None:
         insert_many(sql, latest, [(*key, *newest) for key, newest in self._latest.items()], _keep_newer)
 
 

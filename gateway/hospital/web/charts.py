@@ -15,10 +15,11 @@ from gateway.domain.careplan import CarePlan
 from gateway.domain.causes import Cause
 from gateway.domain.times import DAY, HOUR, MINUTE
 from gateway.domain.vitals import VITALS
-from gateway.hospital.care import kinds, past
+from gateway.hospital.care import kinds
 from gateway.hospital.care.traces import step_of, traces
 from gateway.hospital.care.usual import Shown
 from gateway.hospital.db.tables import alerts, latest
+from gateway.hospital.storage import finding
 from gateway.hospital.web.views import PageRequest
 
 SPANS = {
@@ -87,7 +88,7 @@ def view_asked(sql: Connection, request: PageRequest, patient: str) -> View:
         return View(_on_whole_steps(Window(end - length, end, zone)), None, now)
     if span not in SPANS:
         # A day, or less for someone who has only just begun.
-        span = _span_holding(min(now - (past.first_reading(sql, patient) or now), DAY))
+        span = _span_holding(min(now - (finding.first_time(sql, patient) or now), DAY))
     return View(window_of(span, min(until, now), zone), span, now)
 
 

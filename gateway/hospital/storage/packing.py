@@ -1,0 +1,141 @@
+"""Turns the rows of settled streams into packs, an hour of one patient's run at a time.
+
+A pack is made and checked outside any transaction. One short transaction then exchanges the rows for it.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import structlog
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
+
+from gateway.domain.errors import VitalgateError
+from gateway.domain.times import HOUR, MINUTE
+from gateway.hospital.db.database import Database
+from gateway.hospital.db.tables import SELDOM, packs, readings
+from gateway.hospital.storage.pack import Pack, Row, packed
+
+log = structlog.get_logger()
+
+# From the end of an hour. What comes later still gets a pack of its own.
+SETTLED_AFTER = 15 * MINUTE
+# It bounds the transaction, and the work of finding one reading.
+_MOST_IN_A_PACK = 4000
+_r, _p = readings.c, packs.c
+# Single readings stay rows: they are few, and may be withdrawn. `care.weights` counts on weights doing so too.
+IS_STREAMED = _r.details.contains('"interval":') & _r.weight.is_(None)
+_RUN, _SEQ, _PATIENT, _TIME, _UPDATED, _SENSOR = (
+    readings.c.keys().index(name) for name in ("run", "seq", "patient", "time", "updated", "sensor")
+)
+
+
+class NotTheSame(VitalgateError):
+    """A pack and the rows that it is to replace differ."""
+
+
+def pack_settled(database: Database, patient: str, now: float) -> Iterator[int]:
+    """Yields the number of readings in each pack, once that is committed."""
+    start, settled = -(2.0**40), _hour(now - SETTLED_AFTER)
+    while True:
+        with database.reading() as sql:
+            if not (rows := _next_rows(sql, patient, start, settled)):
+                return
+        start = _hour(rows[0][_TIME])
+        try:
+            pack = _verified(rows)
+            with database.writing() as sql:
+                _exchange(sql, rows, pack)
+        except NotTheSame as error:
+            log.warning("an hour of readings stays unpacked for now", reason=str(error))
+            start += HOUR
+        else:
+            yield len(rows)
+
+
+def _hour(moment: float) -> int:
+    return int(moment // HOUR * HOUR)
+
+
+def _streamed(patient: str, start: float, end: float) -> tuple[ColumnElement[bool], ...]:
+    return _r.patient == patient, _r.time >= start, _r.time < end, IS_STREAMED
+
+
+def _next_rows(sql: Connection, patient: str, start: float, end: float) -> list[Row]:
+    oldest = select(_r.run, _r.time).where(*_streamed(patient, start, end)).order_by(_r.time).limit(1)
+    if not (first := sql.execute(oldest).first()):
+        return []
+    chosen = select(readings).where(*_of_one_pack(patient, first.run, _hour(first.time)))
+    return list(map(tuple, sql.execute(chosen.order_by(_r.time, _r.seq).limit(_MOST_IN_A_PACK)).all()))
+
+
+def _of_one_pack(patient: str, run: int, hour: int) -> tuple[ColumnElement[bool], ...]:
+    # Adding nothing keeps the planner off the run's own index, in which an hour is not a range.
+    return *_streamed(patient, hour, hour + HOUR), _r.run + 0 == run
+
+
+def _verified(rows: Sequence[Row]) -> dict[str, Any]:
+    """The row of `packs` for them, which has been unpacked again and compared."""
+    # One sensor's values are close to each other.
+    rows = sorted(rows, key=itemgetter(_SENSOR, _SEQ))
+    run, patient, body = rows[0][_RUN], rows[0][_PATIENT], packed(rows)
+    pack = Pack(body)
+    if pack.rows(run, patient) != rows:
+        raise NotTheSame("the pack does not give back its readings")
+    return {
+        "run": run,
+        "last_seq": int(pack.seq.max()),
+        "first_seq": int(pack.seq.min()),
+        "patient": patient,
+        "hour": _hour(pack.time[0]),
+        "first_time": float(pack.time.min()),
+        "first_update": float(pack.updated.min()),
+        "last_update": float(pack.updated.max()),
+        "number": len(rows),
+        "vitals": f" {' '.join(pack.values)} ",
+        "seldom": True if pack.values.keys() & SELDOM else None,
+        "correctable": not np.isnan(pack.shift).all(),
+        "body": body,
+    }
+
+
+def _exchange(sql: Connection, rows: Sequence[Row], pack: dict[str, Any]) -> None:
+    """`rows` are in order of time. Any that has changed since it was read has a new `updated`."""
+    last = rows[-1]
+    up_to_the_last = (_r.time < last[_TIME]) | ((_r.time == last[_TIME]) & (_r.seq <= last[_SEQ]))
+    those = delete(readings).where(*_of_one_pack(pack["patient"], pack["run"], pack["hour"]), up_to_the_last)
+    removed = sql.execute(those.returning(_r.seq, _r.updated)).all()
+    if set(map(tuple, removed)) != set(map(itemgetter(_SEQ, _UPDATED), rows)):
+        raise NotTheSame("its readings changed while they were being packed")
+    sql.execute(insert(packs), pack)
+
+
+def correct_times(sql: Connection, run: int, first: int, last: int, shift: float) -> set[tuple[str, int]]:
+    """Gives `shift` to the stamps that were not trusted. Returns each patient and hour that it changes.
+
+    It must follow the same correction of the rows, which waits for any pack that is being made of them.
+    """
+    changed = set()
+    around = (_p.run == run, _p.last_seq >= first, _p.first_seq <= last, _p.correctable)
+    for key in sql.scalars(select(_p.last_seq).where(*around)).all():
+        this = (_p.run == run, _p.last_seq == key)
+        # Retention may have taken it since.
+        if not (stored := sql.execute(select(packs).where(*this).with_for_update()).first()):
+            continue
+        pack = Pack(stored.body)
+        wrong = (pack.seq >= first) & (pack.seq <= last) & ~np.isnan(pack.shift)
+        wrong &= (pack.shift != shift) | ~pack.trusted
+        if not wrong.any():
+            continue
+        pack.time[wrong] = pack.time[wrong] - pack.shift[wrong] + shift
+        pack.shift[wrong], pack.trusted[wrong], pack.updated[wrong] = shift, True, time.time()
+        sql.execute(delete(packs).where(*this))
+        changed.add((stored.patient, stored.hour))
+        in_order = pack.rows(run, stored.patient, np.argsort(pack.time))
+        for hour, rows in groupby(in_order, lambda row: _hour(row[_TIME])):
+            sql.execute(insert(packs), _verified(list(rows)))
+            changed.add((stored.patient, hour))
+    return changed

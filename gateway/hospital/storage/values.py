@@ -1,0 +1,147 @@
+"""One vital's values for a chart, packed or not. Those marked as measurement errors are left out.
+
+The database sums the rows. The same statement brings the packs, so both are of one moment.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import structlog
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Double,
+    Executable,
+    LargeBinary,
+    Select,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal_column,
+    null,
+    select,
+    union_all,
+)
+
+from gateway.charts.trace import Point
+from gateway.domain.reading import IMPLAUSIBLE
+from gateway.domain.times import HOUR
+from gateway.hospital.db.tables import packs, readings
+from gateway.hospital.storage.columns import Floats
+from gateway.hospital.storage.finding import holding_any
+from gateway.hospital.storage.pack import Pack, Unreadable
+
+log = structlog.get_logger()
+
+_r, _p = readings.c, packs.c
+_START, _END, _VALUE = (bindparam(name, type_=Double) for name in ("start", "end", "value"))
+_ORIGIN, _STEP = bindparam("origin", type_=BigInteger), bindparam("step", type_=BigInteger)
+_OfRows = Callable[[str], Select[*tuple[Any, ...]]]
+
+
+class Stretch(NamedTuple):
+    """Both ends belong to it."""
+
+    patient: str
+    vital: str
+    start: float
+    end: float
+
+
+def each(sql: Connection, stretch: Stretch) -> list[tuple[float, float]]:
+    """Times and values, in order."""
+    rows, times, values = _read(sql, _each, stretch)
+    return sorted([*map(tuple, rows), *zip(times.tolist(), values.tolist(), strict=True)])
+
+
+def last_time_of(sql: Connection, stretch: Stretch, value: float) -> float | None:
+    [[of_rows]], times, values = _read(sql, _last_time, stretch, value=value)
+    return max(times[values == value].tolist() + ([] if of_rows is None else [of_rows]), default=None)
+
+
+def summed(sql: Connection, stretch: Stretch, origin: int, step: int) -> list[Point]:
+    """A point for each `step` seconds from `origin` that has a value."""
+    rows, times, values = _read(sql, _summed, stretch, origin=origin, step=step)
+    sums = {slot: figures for slot, *figures in rows}
+    for time, value in zip(times.tolist(), values.tolist(), strict=True):
+        slot = int(time - origin) // step
+        first, last, low, high, total, number = sums.get(slot) or (time, time, value, value, 0.0, 0)
+        sums[slot] = [
+            min(first, time),
+            max(last, time),
+            min(low, value),
+            max(high, value),
+            total + value,
+            number + 1,
+        ]
+    in_order = (sums[slot] for slot in sorted(sums))
+    return [
+        Point(first, last, low, total / number, high) for first, last, low, high, total, number in in_order
+    ]
+
+
+def _read(
+    sql: Connection, of_rows: _OfRows, stretch: Stretch, **more: float
+) -> tuple[list[list[Any]], Floats, Floats]:
+    """What `of_rows` selects, and the times and values that are packed."""
+    patient, vital, start, end = stretch
+    hours = {"first_hour": int(start // HOUR * HOUR), "last_hour": int(end)}
+    asked = {"patient": patient, "start": start, "end": end} | hours | more
+    rows, times, values = [], [np.empty(0)], [np.empty(0)]
+    for *row, body in sql.execute(_with_packs(of_rows, vital), asked).all():
+        if body is None:
+            rows.append(row)
+            continue
+        try:
+            pack = Pack(body)
+        except Unreadable as error:
+            # The rest of a patient's page matters more than this hour of a chart.
+            log.error("a chart lacks readings", reason=str(error))
+            continue
+        believed = pack.has_any([vital]) & ~pack.details_hold(_mark(vital))
+        believed &= (pack.time >= start) & (pack.time <= end)
+        times.append(pack.time[believed])
+        values.append(pack.values[vital][believed])
+    return rows, np.concatenate(times), np.concatenate(values)
+
+
+# Building a statement takes longer than running these, so each is built once.
+@cache
+def _with_packs(of_rows: _OfRows, vital: str) -> Executable:
+    rows = of_rows(vital)
+    within = _p.hour.between(bindparam("first_hour"), bindparam("last_hour"))
+    bodies = select(*(null() for _ in rows.selected_columns), _p.body)
+    return union_all(
+        rows.add_columns(cast(null(), LargeBinary)),
+        bodies.where(_p.patient == bindparam("patient"), within, *holding_any([vital])),
+    )
+
+
+def _mark(vital: str) -> str:
+    return f'"{IMPLAUSIBLE}{vital}"'
+
+
+def _believed(vital: str) -> tuple[ColumnElement[bool], ...]:
+    marked = case((_r.details.contains(_mark(vital)), True), else_=False)
+    return _r.patient == bindparam("patient"), _r.time.between(_START, _END), _r[vital].is_not(None), ~marked
+
+
+def _each(vital: str) -> Select[*tuple[Any, ...]]:
+    return select(_r.time, _r[vital]).where(*_believed(vital))
+
+
+def _last_time(vital: str) -> Select[*tuple[Any, ...]]:
+    return select(func.max(_r.time)).where(*_believed(vital), _r[vital] == _VALUE)
+
+
+def _summed(vital: str) -> Select[*tuple[Any, ...]]:
+    whole = cast(since := _r.time - _ORIGIN, BigInteger)
+    # PostgreSQL may round up as it casts, and SQLite has no floor of its own.
+    slot = (case((whole > since, whole - 1), else_=whole) // _STEP).label("slot")
+    extents = (func.min(_r.time), func.max(_r.time), func.min(_r[vital]), func.max(_r[vital]))
+    sums = select(slot, *extents, func.sum(_r[vital]), func.count())
+    return sums.where(*_believed(vital)).group_by(literal_column("slot"))
