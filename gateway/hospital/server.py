@@ -21,6 +21,7 @@ from gateway.hospital.monitoring import endpoints, heartbeat
 from gateway.hospital.monitoring.checks import Checks
 from gateway.hospital.problems import PROBLEMS, Problems
 from gateway.hospital.settings import Settings, Web
+from gateway.hospital.storage import upkeep
 from gateway.hospital.watchdog import Watchdog
 from gateway.hospital.web.app import make_app
 from gateway.listening import CappedSite
@@ -88,6 +89,9 @@ async def running(
             "probing": watchdog.probe,
             "warning": watchdog.tell_the_fallback,
             "checking": checks.run,
+            "packing": partial(
+                upkeep.run, database, settings.retention, lambda: leader.stalled_for is not None
+            ),
             "heartbeat": partial(heartbeat.run, settings.monitoring, checks),
         }
         for name, run in (work | watching).items():

@@ -11,7 +11,7 @@ from pydantic import Field, SecretStr, StringConstraints, field_validator, model
 from gateway.domain.careplan import Phone
 from gateway.domain.model import Model, Text
 from gateway.domain.signatures import PublicKey, public_key
-from gateway.domain.times import MINUTE, Duration
+from gateway.domain.times import DAY, MINUTE, Duration
 from gateway.phones import region_of
 from gateway.settings import ExistingFile, LocalPath, Secret, TimeZone, is_loopback
 from gateway.sms.service import private_url
@@ -127,6 +127,18 @@ class Monitoring(Model):
         return url
 
 
+class Retention(Model):
+    # For how long streamed readings are kept. Without it, for ever.
+    streams: Duration | None = None
+
+    @field_validator("streams")
+    @classmethod
+    def _outlasts_the_rules(cls, seconds: float | None) -> float | None:
+        if seconds is not None and seconds < 30 * DAY:
+            raise ValueError('keep them for at least "30 d": a replacement gateway is given the last weeks')
+        return seconds
+
+
 class Fallback(Model):
     name: Text
     phone: Phone
@@ -138,6 +150,7 @@ class Settings(Model):
     web: Web = Web()
     homes: Homes
     monitoring: Monitoring = Monitoring()
+    retention: Retention = Retention()
     # Paged when nobody is on duty or nobody answers.
     fallback: tuple[Fallback, ...] = ()
     sms: Providers | None = None

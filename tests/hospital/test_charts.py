@@ -99,5 +99,5 @@ def test_months_of_a_stream_are_charted_without_reading_it_through(ward):
         assert traces(sql, "p-001", window_of("90 d", NOON, UTC))["spo2"].lowest == (90, NOON)
         for statement, values in list(asked):
             steps += (row[3] for row in sql.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values))
-    searched = [step.split()[:2] for step in steps if "TEMP B-TREE" not in step]
-    assert searched == [["SEARCH", name] for name in ("hours", *("periods", "readings") * 2)]
+    searched = [step.split()[:2] for step in steps if step.startswith(("SEARCH", "SCAN"))]
+    assert searched == [["SEARCH", name] for name in ("hours", *("periods", "readings", "packs") * 2)]

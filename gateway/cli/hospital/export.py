@@ -20,7 +20,7 @@ _patients_option = click.option(
 
 @click.group()
 def command() -> None:
-    """Write readings, training episodes or unusable records to standard output."""
+    """Write readings, training episodes, unusable records or all on one patient."""
 
 
 def _patients(database: "Database", chosen: Sequence[str], what: str) -> list[str]:
@@ -78,3 +78,17 @@ def aside(config_path: Path) -> None:
             audited(sql, "exported the records set aside")
         for each in set_aside(database):
             print_json(each)
+
+
+@command.command()
+@click.argument("patient")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="A new ZIP file.")
+@config_option
+def patient(patient: str, out: Path, config_path: Path) -> None:
+    """Everything that is held on PATIENT, as JSON lines and CSV. Only its owner can read the file."""
+    with opened(config_path) as (_, database):
+        from gateway.hospital.storage import dossier
+
+        _patients(database, [patient], "everything")
+        dossier.save(database, patient, out)
+    click.echo(f"Wrote {out}.")

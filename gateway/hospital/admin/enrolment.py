@@ -41,7 +41,7 @@ def reassign(
     sql: Connection, gateway: str, patient: str, *, by: str, based_on: int | None = None
 ) -> CarePlan:
     """A patient keeps their gateway, or has another in its place. A discharged one is readmitted."""
-    row, plan = _locked(sql, patient, based_on), plan_of(sql, patient)
+    row, plan = locked(sql, patient, based_on), plan_of(sql, patient)
     if row.gateway == gateway:
         return plan
     # Taking back a gateway ends its alerts, and only a clinician may end these.
@@ -60,7 +60,7 @@ def reassign(
 
 def readmit(sql: Connection, plan: CarePlan, *, by: str, based_on: int) -> CarePlan:
     """With the gateway that they last had."""
-    patient = _locked(sql, plan.patient.id, based_on).id
+    patient = locked(sql, plan.patient.id, based_on).id
     if not (last := last_gateway(sql, patient)):
         raise VitalgateError("their gateway has been passed on; assign them another")
     if erasure.is_ordered(sql, last, patient):
@@ -113,7 +113,7 @@ def discharge(
 
     With an urgent alert open, `seen` must be the present `OpenNow.code`. `plan` has any other changes.
     """
-    row, found = _locked(sql, patient, based_on), open_now(sql, patient)
+    row, found = locked(sql, patient, based_on), open_now(sql, patient)
     if found.urgent and seen != found.code:
         raise VitalgateError(
             f"{patient} was not discharged, as an urgent alert is open. {found.in_words}. To end it without"
@@ -131,7 +131,7 @@ def discharge(
     return saved
 
 
-def _locked(sql: Connection, patient: str, based_on: int | None = None) -> AnyRow:
+def locked(sql: Connection, patient: str, based_on: int | None = None) -> AnyRow:
     """Their gateways first, in the order in which a receiver locks."""
     theirs = select(assignments.c.gateway).where(assignments.c.patient == patient)
     sql.execute(

@@ -8,6 +8,7 @@ from gateway.hospital.admin import accounts, staff
 from gateway.hospital.admin.accounts import User
 from gateway.hospital.care import revoked
 from gateway.hospital.db.tables import AnyRow, audit, drafts, kits, secrets, users
+from gateway.hospital.storage import erased
 
 _u, _s = users.c, secrets.c
 
@@ -19,12 +20,13 @@ class Access(NamedTuple):
     # The digests of all secrets.
     secrets: set[str]
     revoked_gateways: set[str]
+    erased_patients: dict[str, float]
 
 
 # The restored and upgraded database, and who had access to the one that it replaces.
 Restored = tuple[Connection, Access]
 # Where the database is lost or cannot be read.
-UNKNOWN = Access({}, set(), set(), set())
+UNKNOWN = Access({}, set(), set(), set(), {})
 
 
 def read(sql: Connection) -> Access:
@@ -34,6 +36,7 @@ def read(sql: Connection) -> Access:
         set(sql.scalars(select(audit.c.detail).where(audit.c.action == staff.REMOVED))),
         set(sql.scalars(select(_s.digest))),
         revoked.every(sql),
+        erased.every(sql),
     )
 
 

@@ -19,6 +19,7 @@ from gateway.hospital.backup.places import explained, storage_of
 from gateway.hospital.db.state_folder import DATABASE
 from gateway.hospital.db.tables import servers
 from gateway.hospital.settings import Storage
+from gateway.hospital.storage import erasure
 
 Part = Literal["database", "files"]
 
@@ -104,5 +105,6 @@ def _settle(restored: access.Restored, config: Path, actor: Actor, which: str) -
     own_acl = acl if acl and acl.is_relative_to(config.parent) else None
     return [
         *access.narrow_to(sql, present),
+        *erasure.after_a_restore(sql, actor, present.erased_patients),
         *revoking.after_a_restore(sql, present.revoked_gateways, own_acl, by=actor.name),
     ]

@@ -47,6 +47,17 @@ class PagerState:
             name: known[key] for name, key in self.paged.items() if key in known and not known[key].ending
         }
 
+    def forget(self, patient: str) -> None:
+        """Drops whatever may name them, which is any text that was sent about a page that has ended."""
+        desk = self.desk
+        theirs = {key for key, alert in desk.alerts.items() if alert.subject.patient.id == patient}
+        desk.alerts = {key: alert for key, alert in desk.alerts.items() if key not in theirs}
+        desk.texts = {key: text for key, text in desk.texts.items() if text.alert not in theirs}
+        self.lately = [each for each in self.lately if each.patient != patient]
+        codes = [alert.code for alert in self.open_pages().values()]
+        for phone in desk.correspondence.phones.values():
+            phone.sent = [body for body in phone.sent if any(code in body for code in codes)]
+
 
 _STATE = TypeAdapter(PagerState)
 

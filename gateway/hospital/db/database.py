@@ -31,7 +31,14 @@ _MIGRATION_LOCK, _LEADER_LOCK = 0x76670001, 0x76670002
 _DEADLOCK = "40P01"
 _POSTGRESQL_WRITERS = 4
 # A receipt lets a gateway forget, so a commit must survive a power cut.
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "cache_size=-65536", "wal_autocheckpoint=16000")
+_PRAGMAS: tuple[str, ...] = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "cache_size=-65536",
+    "wal_autocheckpoint=16000",
+)
+# What is deleted is overwritten, as an erasure needs.
+_PRAGMAS += ("secure_delete=ON",)
 
 
 class Database:
@@ -83,6 +90,12 @@ class Database:
         """Returns once the transaction is committed."""
         job = partial(_within, self.writing, work, args, named)
         return await asyncio.get_running_loop().run_in_executor(self._writer, job)
+
+    def write_from_a_thread(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **named: P.kwargs
+    ) -> T:
+        """It takes its turn with the server's other writes."""
+        return self._writer.submit(_within, self.writing, work, args, named).result()
 
     def try_to_lead(self, held: ExitStack) -> Callable[[], object] | None:
         """Takes the lock until `held` closes. Returns a check that raises once the lock is lost."""

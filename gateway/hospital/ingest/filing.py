@@ -33,6 +33,7 @@ from gateway.hospital.ingest.parse import (
 from gateway.hospital.ingest.runs import Run, load_runs, save_runs
 from gateway.hospital.ingest.series import correct_times, store_readings
 from gateway.hospital.settings import OFFLINE_AFTER
+from gateway.hospital.storage import erased
 from gateway.wire.messages import MOST_RUNS, Manifest, Receipt, Status
 from gateway.wire.parts import Part
 from gateway.wire.records import record_id, split_id
@@ -73,7 +74,8 @@ def file_messages(
 def _tell_of_a_stranger(sql: Connection, message: Message) -> None:
     with suppress(ValidationError):
         if isinstance(manifest := manifest_of(message), Manifest):
-            strays.not_enrolled(sql, message.gateway, manifest.summary, message.received)
+            summary = erased.fit_to_keep(sql, message.gateway, manifest.summary, message.received)
+            strays.not_enrolled(sql, message.gateway, summary, message.received)
 
 
 def _keep_junk(sql: Connection, gateway: str, found: Sequence[Junk], now: float) -> None:
@@ -139,8 +141,10 @@ class _Batch:
         manifest = manifest_of(message)
         if isinstance(manifest, Junk):
             self._junk[message.gateway].append(manifest)
-        else:
-            self._manifests[message.gateway] = manifest
+            return
+        if manifest.summary.patient != self._homes[message.gateway].patient:
+            manifest.summary = erased.fit_to_keep(self._sql, message.gateway, manifest.summary, self._now)
+        self._manifests[message.gateway] = manifest
 
     def store(self) -> list[Receipt]:
         sql = self._sql
@@ -155,7 +159,7 @@ class _Batch:
         ]
         runs = load_runs(sql, [*self._records, *self._parts, *listed, *reached])
         assembly = Assembly(sql, self._homes.keys())
-        new = self._admit(runs, assembly)
+        new = self._unless_erased(self._admit(runs, assembly))
         self._put_times_right(runs, new)
         for run, record in new:
             record.fault = record.fault or self._homes[run.gateway].objection(record)
@@ -192,12 +196,18 @@ class _Batch:
             for each in offered:
                 if assembly.awaits(run, each.seq) and not each.abridged and not assembly.replace(run, each):
                     each.fault = each.fault or "it is not the whole of its abridged form"
-                    self._set_aside([(run, each)])
+                    self._set_aside(self._unless_erased([(run, each)]))
             new += [(run, each) for each in run.admit(offered)]
         for run, each in new:
             if each.abridged:
                 assembly.await_the_rest(run, each.seq)
         return new
+
+    def _unless_erased(self, found: list[tuple[Run, Record]]) -> list[tuple[Run, Record]]:
+        """An erased patient's records count as held, so that the gateway lets them go."""
+        others = (each for run, each in found if each.patient != self._homes[run.gateway].patient)
+        gone = erased.among(self._sql, {str(each.fields.get("patient")) for each in others})
+        return [each for each in found if str(each[1].fields.get("patient")) not in gone] if gone else found
 
     def _put_times_right(
         self, runs: Mapping[tuple[str, str], Run], new: Sequence[tuple[Run, Record]]

@@ -1,6 +1,6 @@
 """Finds a patient's readings, whether they are still rows or have been packed.
 
-Rows are always read before packs. A reading that is packed between the two is then met twice, and never missed.
+Rows are always read before packs. One that is packed between the two is then met twice, and never missed.
 """
 
 from collections.abc import Collection, Iterator

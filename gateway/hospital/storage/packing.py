@@ -26,8 +26,8 @@ SETTLED_AFTER = 15 * MINUTE
 # It bounds the transaction, and the work of finding one reading.
 _MOST_IN_A_PACK = 4000
 _r, _p = readings.c, packs.c
-# Single readings stay rows: they are few, and may be withdrawn. `care.weights` counts on weights doing so too.
-IS_STREAMED = _r.details.contains('"interval":') & _r.weight.is_(None)
+# Single readings stay rows: they are few, and may be withdrawn. So do all weights, for `care.weights`.
+_IS_STREAMED = _r.details.contains('"interval":') & _r.weight.is_(None)
 _RUN, _SEQ, _PATIENT, _TIME, _UPDATED, _SENSOR = (
     readings.c.keys().index(name) for name in ("run", "seq", "patient", "time", "updated", "sensor")
 )
@@ -46,9 +46,7 @@ def pack_settled(database: Database, patient: str, now: float) -> Iterator[int]:
                 return
         start = _hour(rows[0][_TIME])
         try:
-            pack = _verified(rows)
-            with database.writing() as sql:
-                _exchange(sql, rows, pack)
+            database.write_from_a_thread(_exchange, rows, _verified(rows))
         except NotTheSame as error:
             log.warning("an hour of readings stays unpacked for now", reason=str(error))
             start += HOUR
@@ -61,7 +59,7 @@ def _hour(moment: float) -> int:
 
 
 def _streamed(patient: str, start: float, end: float) -> tuple[ColumnElement[bool], ...]:
-    return _r.patient == patient, _r.time >= start, _r.time < end, IS_STREAMED
+    return _r.patient == patient, _r.time >= start, _r.time < end, _IS_STREAMED
 
 
 def _next_rows(sql: Connection, patient: str, start: float, end: float) -> list[Row]:

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from gateway.cli.hospital.common import actor, config_option, opened
+from gateway.domain.errors import VitalgateError
+
+
+@click.command()
+@click.argument("patient")
+@click.option("--confirm", "typed", metavar="PATIENT", help="Their id again, in place of being asked for it.")
+@config_option
+def command(patient: str, typed: str | None, config_path: Path) -> None:
+    """Erase everything that is held on PATIENT, who must be discharged. It cannot be undone."""
+    with opened(config_path) as (_, database):
+        from gateway.hospital.storage import erasure, space
+
+        with database.writing() as sql:
+            row = erasure.erasable(sql, patient)
+        if typed is None:
+            click.echo(
+                f"This erases {row.name} ({patient}) for good: their readings, alerts, plans and notes, and"
+                " whatever of theirs is still on the worklist. `export patient` would keep a copy."
+            )
+            typed = click.prompt("Type their id to go on")
+        if typed != patient:
+            raise VitalgateError(f"that is not {patient}, so nothing was erased")
+        erasure.erase(database, actor(), patient)
+        click.echo(f"Erased {patient}. Backups, exports and what a restore set aside still hold them.")
+        if not space.compact(database):
+            click.echo(
+                "FRAGMENTS MAY REMAIN in the free space of the database, which is in use. To be rid of them,"
+                " stop the server and run: vitalgate hospital storage --compact"
+            )
