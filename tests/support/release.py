@@ -8,9 +8,9 @@ from pathlib import Path
 RELEASE = "63d80cb"
 
 
-def unpack_release(folder):
+def unpack_release(folder, commit=RELEASE, *more):
     """Returns the environment in which Python runs it."""
-    line = ["git", "archive", RELEASE, "gateway", "policies"]
+    line = ["git", "archive", commit, "gateway", "policies", *more]
     archive = subprocess.run(line, cwd=Path(__file__).parents[2], capture_output=True, check=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extraction_filter = getattr(tarfile, "data_filter", None)

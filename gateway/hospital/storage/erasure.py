@@ -87,7 +87,10 @@ def _delete_all(sql: Connection, actor: Actor, patient: str) -> None:
     # Where a user's last form led.
     led_to_them = documents.c.body.contains(f'"location": "/patients/{patient}', autoescape=True)
     sql.execute(update(documents).where(led_to_them).values(body="null"))
-    blanked: dict[Table, dict[str, str | None]] = {audit: {"patient": erased.mark(patient), "detail": ""}, gateways: {"summary": None}}
+    blanked: dict[Table, dict[str, str | None]] = {
+        audit: {"patient": erased.mark(patient), "detail": ""},
+        gateways: {"summary": None},
+    }
     for table, theirs in holdings(patient).items():
         sql.execute(
             (update(table).values(blanked[table]) if table in blanked else delete(table)).where(theirs)
