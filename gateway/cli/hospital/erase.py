@@ -13,10 +13,12 @@ from gateway.domain.errors import VitalgateError
 def command(patient: str, typed: str | None, config_path: Path) -> None:
     """Erase everything that is held on PATIENT, who must be discharged. It cannot be undone."""
     with opened(config_path) as (_, database):
+        from gateway.hospital.care.erasure import holdings
         from gateway.hospital.storage import erasure, space
 
         with database.writing() as sql:
             row = erasure.erasable(sql, patient)
+            kits = [each.gateway for each in holdings(sql, patient=patient) if not each.erased]
         if typed is None:
             click.echo(
                 f"This erases {row.name} ({patient}) for good: their readings, alerts, plans and notes, and"
@@ -27,6 +29,10 @@ def command(patient: str, typed: str | None, config_path: Path) -> None:
             raise VitalgateError(f"that is not {patient}, so nothing was erased")
         erasure.erase(database, actor(), patient)
         click.echo(f"Erased {patient}. Backups, exports and what a restore set aside still hold them.")
+        for kit in kits:
+            click.echo(
+                f"So may the card of {kit}, until it is next heard and erases itself, or is wiped by hand."
+            )
         if not space.compact(database):
             click.echo(
                 "FRAGMENTS MAY REMAIN in the free space of the database, which is in use. To be rid of them,"

@@ -41,7 +41,7 @@ class Holding(NamedTuple):
 def follow(sql: Connection, gateway: str, summary: Summary, now: float, *, passed_on: bool) -> None:
     """Takes a manifest that names a former patient, after `retirement` has."""
     row = sql.execute(select(assignments).where(_r.gateway == gateway, _r.patient == summary.patient)).one()
-    if summary.backlog or not _can_erase(summary):
+    if summary.backlog or not can_erase(summary):
         return
     is_due = row.retirement == Stage.STOPPED and (passed_on or now - row.confirmed >= GRACE)
     if is_due or row.retirement == Stage.ERASING:
@@ -57,7 +57,7 @@ def order_now(sql: Connection, gateway: str, now: float) -> str:
         raise VitalgateError(
             f"{gateway} is not a kit that has stopped after a discharge; see `vitalgate hospital kits`"
         )
-    if not _can_erase(summary := Summary.model_validate(said)):
+    if not can_erase(summary := Summary.model_validate(said)):
         raise VitalgateError(f"the software of {gateway} is too old to erase; upgrade it")
     _order(sql, row, summary, now)
     return summary.patient
@@ -68,6 +68,8 @@ def confirm(sql: Connection, gateway: str, patient: str | None, now: float) -> N
     former = (_r.gateway == gateway, _r.ended.is_not(None), _r.retirement != Stage.ERASED)
     for row in sql.execute(select(assignments).where(*former)).all():
         retirement.move(sql, row, Stage.ERASED, now)
+    # The order for a patient who was erased here too has no assignment to end it.
+    orders.withdraw(sql, gateway, EraseOrder.channel)
     remembered = (gateways.c.id == gateway) & gateways.c.summary.is_not(None)
     if sql.execute(update(gateways).where(remembered).values(summary=None)).rowcount and patient:
         note(
@@ -93,7 +95,7 @@ def holdings(sql: Connection, *, gateway: str | None = None, patient: str | None
     ]
 
 
-def _can_erase(summary: Summary) -> bool:
+def can_erase(summary: Summary) -> bool:
     return bool(summary.understands and EraseOrder.channel in summary.understands.orders)
 
 

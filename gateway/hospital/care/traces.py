@@ -48,11 +48,18 @@ def traces(sql: Connection, patient: str, window: Window) -> dict[str, Trace]:
         if counts[vital] <= MOST_POINTS and (vital in SELDOM or counts.total() <= _MOST_SIFTED):
             rows = values.each(sql, stretch)
             found[vital] = trace_of([row[0] for row in rows], [row[1] for row in rows], window)
-            continue
-        origin = int(slot_start(window.start, step, window))
-        points = summed[vital] if step >= PERIOD else values.summed(sql, stretch, origin, step)
-        found[vital] = _with_extremes(sql, patient, vital, points, step) if points else None
+        elif step < PERIOD:
+            points = values.summed(sql, stretch, int(slot_start(window.start, step, window)), step)
+            found[vital] = _with_extremes(sql, patient, vital, points, step) if points else None
+        if vital not in found or _lacks_its_beginning(found[vital], summed[vital], window):
+            found[vital] = _with_extremes(sql, patient, vital, summed[vital], max(step, PERIOD))
     return {vital: trace for vital, trace in found.items() if trace}
+
+
+def _lacks_its_beginning(trace: Trace | None, summed: list[Point], window: Window) -> bool:
+    """Retention has removed readings, whose summaries are then drawn."""
+    first = trace.points[0].start if trace else window.end
+    return any(window.start <= each.start and each.end <= first for each in summed)
 
 
 def _from_summaries(

@@ -143,7 +143,7 @@ class _Batch:
             self._junk[message.gateway].append(manifest)
             return
         if manifest.summary.patient != self._homes[message.gateway].patient:
-            manifest.summary = erased.fit_to_keep(self._sql, message.gateway, manifest.summary, self._now)
+            manifest.summary = erased.follow(self._sql, message.gateway, manifest.summary, self._now)
         self._manifests[message.gateway] = manifest
 
     def store(self) -> list[Receipt]:

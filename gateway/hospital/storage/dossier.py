@@ -14,7 +14,7 @@ from gateway.domain.times import rfc3339
 from gateway.hospital.db import tables
 from gateway.hospital.db.database import Database
 from gateway.hospital.export import pages_of_readings, readings_csv
-from gateway.hospital.storage.holdings import holdings
+from gateway.hospital.storage.belonging import rows_of
 
 _ABOUT = """\
 Everything that the hospital's vitalgate server held on one patient.
@@ -57,7 +57,7 @@ def _write(database: Database, patient: str, file: Path) -> None:
         archive.writestr("README.txt", _ABOUT)
         _add(archive, "readings.csv", (piece.encode() for piece in readings_csv(database, [patient])))
         _add(archive, "readings.jsonl", map(_line, _readings(database, patient)))
-        for table, theirs in holdings(patient).items():
+        for table, theirs in rows_of(patient).items():
             if table not in (tables.readings, tables.packs):
                 _add(archive, f"{table.name}.jsonl", map(_line, _rows(database, table, theirs)))
 

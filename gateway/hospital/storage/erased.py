@@ -6,10 +6,10 @@ from hashlib import sha256
 from sqlalchemy import Connection, select
 
 from gateway.domain.times import HOUR
-from gateway.hospital.care import messages
+from gateway.hospital.care import erasure, messages, orders, retirement
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import documents, patients
-from gateway.wire.messages import Summary
+from gateway.wire.messages import EraseOrder, Summary
 
 # No id has a space.
 _PREFIX, _SOMEONE = "erased ", "an erased patient"
@@ -44,6 +44,20 @@ def among(sql: Connection, ids: Collection[str]) -> set[str]:
     marks = {mark(each): each for each in ids}
     found = {marks[name] for name in sql.scalars(select(_d.name).where(_d.name.in_(marks)))}
     return found and found - set(sql.scalars(select(patients.c.id).where(patients.c.id.in_(found))))
+
+
+def follow(sql: Connection, gateway: str, summary: Summary, now: float) -> Summary:
+    """Takes an enrolled gateway's summary, and returns what may be kept of it. Its card is to be erased too."""
+    kept = fit_to_keep(sql, gateway, summary, now)
+    if (
+        kept is not summary
+        and summary.monitoring == "ended"
+        and not summary.backlog
+        and erasure.can_erase(summary)
+    ):
+        order = EraseOrder(gateway=gateway, patient=summary.patient, version=summary.plan_version)
+        orders.place(sql, order, retirement.SUBJECT)
+    return kept
 
 
 def fit_to_keep(sql: Connection, gateway: str, summary: Summary, now: float) -> Summary:

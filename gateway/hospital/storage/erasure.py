@@ -16,7 +16,7 @@ from gateway.hospital.db.database import Database
 from gateway.hospital.db.tables import AnyRow, audit, documents, gateways, plans
 from gateway.hospital.ingest.copies import Heard
 from gateway.hospital.storage import erased
-from gateway.hospital.storage.holdings import holdings
+from gateway.hospital.storage.belonging import rows_of
 
 # The rows of each that one transaction takes, so that other patients' readings never wait long.
 _BULK = {
@@ -76,7 +76,7 @@ def after_a_restore(sql: Connection, actor: Actor, marks: Mapping[str, float]) -
 
 def _delete_some(sql: Connection, patient: str, table: Table, most: int) -> int:
     erasable(sql, patient)
-    some = select(*table.primary_key).where(holdings(patient)[table]).limit(most).correlate(None)
+    some = select(*table.primary_key).where(rows_of(patient)[table]).limit(most).correlate(None)
     return sql.execute(delete(table).where(tuple_(*table.primary_key).in_(some))).rowcount
 
 
@@ -91,7 +91,7 @@ def _delete_all(sql: Connection, actor: Actor, patient: str) -> None:
         audit: {"patient": erased.mark(patient), "detail": ""},
         gateways: {"summary": None},
     }
-    for table, theirs in holdings(patient).items():
+    for table, theirs in rows_of(patient).items():
         sql.execute(
             (update(table).values(blanked[table]) if table in blanked else delete(table)).where(theirs)
         )

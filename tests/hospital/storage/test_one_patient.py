@@ -22,7 +22,8 @@ from gateway.hospital.db.database import Database
 from gateway.hospital.fhir.history import MedicalHistory
 from gateway.hospital.ingest import series
 from gateway.hospital.storage import erasure, space
-from gateway.hospital.storage.holdings import ABOUT_NO_PATIENT, holdings
+from gateway.hospital.storage.belonging import ABOUT_NO_PATIENT, rows_of
+from gateway.wire.abilities import THIS_GATEWAY
 from tests.hospital.homes import Ward, alert, altered, message, risk
 from tests.hospital.scene import USUAL, strip
 from tests.hospital.servers import configure
@@ -109,7 +110,7 @@ def leave(ward, home):
 
 
 def counts(ward, patient):
-    counted = {t.name: select(func.count()).select_from(t).where(c) for t, c in holdings(patient).items()}
+    counted = {t.name: select(func.count()).select_from(t).where(c) for t, c in rows_of(patient).items()}
     return {name: ward.do(lambda sql, each=each: sql.scalar(each)) for name, each in counted.items()}
 
 
@@ -120,8 +121,8 @@ def traces_left(ward):
 
 
 def test_every_table_is_known_to_hold_a_patients_data_or_not():
-    """After adding a table with no `patient` column, say in `storage.holdings` whose its rows are."""
-    covered = {table.name for table in holdings(ID)}
+    """After adding a table with no `patient` column, say in `storage.belonging` whose its rows are."""
+    covered = {table.name for table in rows_of(ID)}
     assert covered ^ ABOUT_NO_PATIENT == set(tables.metadata.tables)
     columns = (column for name in ABOUT_NO_PATIENT for column in tables.metadata.tables[name].c)
     assert [column for column in columns if "patient" in column.name] == []
@@ -206,6 +207,19 @@ async def test_a_gateway_that_sends_again_brings_nothing_back_and_is_told_on(war
     again = ward.enrol("home-9", ID)
     ward.readings(again, again.reading(NOON))
     assert len(stored(ward, ID)) == 1
+
+
+@slow
+def test_their_kit_is_still_told_to_erase_them(ward, home):
+    leave(ward, home)
+    assert "the card of home-9" in run("erase", ID, "--confirm", ID)
+    ward.orders_sent()
+    for backlog, channels in ((3, []), (0, ["erase"]), (0, ["erase"])):
+        ward.manifest(home, monitoring="ended", backlog=backlog, understands=THIS_GATEWAY)
+        assert [channel for _, channel, _ in ward.orders_sent()] == channels
+    ward.send(home, "status", b'{"online": true, "erased": true}')
+    run("storage", "--compact")
+    assert traces_left(ward) == []
 
 
 @slow

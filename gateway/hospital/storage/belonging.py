@@ -11,10 +11,10 @@ ABOUT_NO_PATIENT = {"policies", "runs", "secrets", "servers", "users"}
 # Each is followed by a slash and the patient's id.
 _DOCUMENTS = ("history", "running", "usual")
 
-Holdings = dict[Table, ColumnElement[bool]]
+Conditions = dict[Table, ColumnElement[bool]]
 
 
-def holdings(patient: str) -> Holdings:
+def rows_of(patient: str) -> Conditions:
     """In an order in which they can be deleted: a condition looks only at the tables that come after it."""
     found = _indirect(patient)
     for table in tables.metadata.tables.values():
@@ -23,7 +23,7 @@ def holdings(patient: str) -> Holdings:
     return found | {patients: patients.c.id == patient}
 
 
-def _indirect(patient: str) -> Holdings:
+def _indirect(patient: str) -> Conditions:
     a, p, o = assignments.c, parts.c, orders.c
     theirs = select(a.gateway).where(a.patient == patient)
     theirs_alone = theirs.where(a.gateway.not_in(select(a.gateway).where(a.patient != patient)))
