@@ -97,4 +97,5 @@ async def catch_up(ward, homes):
     keys = [tables.key_of(home.gateway, home.run) for home in homes]
     with ward.database.reading() as sql:
         stored = sql.scalar(select(func.count()).where(tables.readings.c.run.in_(keys)))
+        stored += sql.scalar(select(func.sum(tables.packs.c.number)).where(tables.packs.c.run.in_(keys))) or 0
     print(f"{stored} of {sent} readings were stored {waited:.1f} s after the last was sent")

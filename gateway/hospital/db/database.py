@@ -31,14 +31,14 @@ _MIGRATION_LOCK, _LEADER_LOCK = 0x76670001, 0x76670002
 _DEADLOCK = "40P01"
 _POSTGRESQL_WRITERS = 4
 # A receipt lets a gateway forget, so a commit must survive a power cut.
-_PRAGMAS: tuple[str, ...] = (
+_PRAGMAS = (
     "journal_mode=WAL",
     "synchronous=FULL",
     "cache_size=-65536",
     "wal_autocheckpoint=16000",
+    # What is deleted is overwritten, as an erasure needs.
+    "secure_delete=ON",
 )
-# What is deleted is overwritten, as an erasure needs.
-_PRAGMAS += ("secure_delete=ON",)
 
 
 class Database:

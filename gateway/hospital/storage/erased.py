@@ -47,14 +47,10 @@ def among(sql: Connection, ids: Collection[str]) -> set[str]:
 
 
 def follow(sql: Connection, gateway: str, summary: Summary, now: float) -> Summary:
-    """Takes an enrolled gateway's summary, and returns what may be kept of it. Its card is to be erased too."""
+    """What may be kept of an enrolled gateway's summary. Its card is told to erase them too."""
     kept = fit_to_keep(sql, gateway, summary, now)
-    if (
-        kept is not summary
-        and summary.monitoring == "ended"
-        and not summary.backlog
-        and erasure.can_erase(summary)
-    ):
+    has_finished = summary.monitoring == "ended" and not summary.backlog
+    if kept is not summary and has_finished and erasure.can_erase(summary):
         order = EraseOrder(gateway=gateway, patient=summary.patient, version=summary.plan_version)
         orders.place(sql, order, retirement.SUBJECT)
     return kept

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from sqlalchemy import func, insert, select
 
 from gateway.cli import main
+from gateway.daemon.abilities import THIS_GATEWAY
 from gateway.domain.reading import WardReading
 from gateway.domain.records import ReviewRecord, SmsRecord
 from gateway.hospital.admin import audit, drafts, enrolment
@@ -23,7 +24,6 @@ from gateway.hospital.fhir.history import MedicalHistory
 from gateway.hospital.ingest import series
 from gateway.hospital.storage import erasure, space
 from gateway.hospital.storage.belonging import ABOUT_NO_PATIENT, rows_of
-from gateway.wire.abilities import THIS_GATEWAY
 from tests.hospital.homes import Ward, alert, altered, message, risk
 from tests.hospital.scene import USUAL, strip
 from tests.hospital.servers import configure

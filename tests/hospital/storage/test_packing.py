@@ -55,15 +55,15 @@ def test_fhir_exports_charts_and_receipts_are_unchanged(ward, home, monkeypatch)
     # A second run, over the same minutes and with the same stamps.
     home.restart()
     ward.readings(home, *stream(home, seconds=1200), *stream(home, NOON + 2 * HOUR, 600))
-    update_of_the_first = observations(ward, "_sort=date")[0].resource["meta"]["lastUpdated"]
+    ward.do(lambda sql: sql.execute(update(tables.readings).values(updated=tables.readings.c.time + 90)))
     searches = [
         "_count=37",
         "_count=37&_sort=date",
         "code=9279-1&_count=50",
         "code=85354-9",
         "date=ge2026-01-01T12:50:00Z&date=lt2026-01-01T13:05:00Z&_count=3",
-        f"_lastUpdated=gt{update_of_the_first}&_sort=date&_count=25",
-        f"_lastUpdated=le{update_of_the_first}",
+        "_lastUpdated=gt2026-01-01T13:30:00Z&_sort=date&_count=25",
+        "_lastUpdated=le2026-01-01T12:10:00Z",
     ]
     one = observations(ward, searches[0])[200].resource["id"]
     searches += [f"_id={one}", f"_id={one}&patient=p-001&date=2026"]
@@ -198,13 +198,13 @@ def test_readings_that_are_packed_in_the_middle_of_a_search_are_found_once(ward,
     assert ward.rows(tables.readings) == []
 
 
-def test_a_damaged_pack_costs_a_chart_its_hour_and_stops_an_export(ward, home):
+def test_a_damaged_pack_leaves_a_chart_its_summaries_and_stops_an_export(ward, home):
     ward.readings(home, *stream(home))
     sweep(ward)
     ward.do(
         lambda sql: sql.execute(update(tables.packs).where(tables.packs.c.hour == NOON).values(body=b"\x01?"))
     )
-    assert ward.do(traces, "p-001", window_of("24 h", NOON + DAY, UTC))["spo2"].points[0].start >= NOON + HOUR
+    assert ward.do(traces, "p-001", window_of("24 h", NOON + DAY, UTC))["spo2"].points[0].start == NOON
     with pytest.raises(VitalgateError, match="damaged"):
         stored(ward)
 
