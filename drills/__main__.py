@@ -15,7 +15,7 @@ import click
 from drills.trial import DRILLS, PROJECT, Skipped, Trial, say
 
 FAMILIES = ("recordings", "crashes", "network", "disks", "clocks", "floods", "endurance")
-FAMILIES += ("installing", "sandbox", "packages")
+FAMILIES += ("erasing", "installing", "tutorial", "sandbox", "packages")
 # Whatever a drill mounts or starts goes when it does, even if it is killed.
 _APART = ("unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child")
 

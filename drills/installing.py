@@ -26,7 +26,7 @@ _HOME, _CONFIG, _STATE = (
 )
 
 
-def _overlay_the_system(folder):
+def overlay_the_system(folder):
     """From here on, every change to these folders goes to `folder`, and no real systemd can be reached."""
     resolver = Path("/etc/resolv.conf").read_text()
     for name in ("etc", "usr", "opt", "var"):
@@ -88,7 +88,7 @@ async def install_gateway(trial):
     def report():
         return run("/usr/local/bin/vitalgate", "report", "spo2", "97")
 
-    _overlay_the_system(trial.folder)
+    overlay_the_system(trial.folder)
     trial.holds("a fresh install works", _install())
     trial.holds("the unit is enabled", run("systemctl", "is-enabled", "vitalgate").strip() == "enabled")
     trial.holds("the installed unit verifies", _unit_verifies("/etc/systemd/system/vitalgate.service"))
@@ -158,15 +158,17 @@ def _failed_start(folder):
 async def install_hospital(trial):
     name = "vitalgate-hospital"
     config, state, port = Path("/etc", name), Path("/var/lib", name), free_port()
-    _overlay_the_system(trial.folder)
+    overlay_the_system(trial.folder)
     trial.holds("a fresh install works", _install("--hospital"))
     trial.holds("the installed unit verifies", _unit_verifies(f"/etc/systemd/system/{name}.service"))
     broker = ["--broker", f"mqtts://127.0.0.1:{free_port()}", "--server-port", free_port()]
     run(f"/usr/local/bin/{name}", "init", config, "--state-dir", state, *broker)
     run("sed", "-i", f"s/port = 8470/port = {port}/", config / "hospital.toml")
     run(f"/usr/local/bin/{name}", "user", "add", "ada", "--name", "Ada Example", "--role", "admin")
-    trial.holds("what its commands write is the service's", _owners(config, state) == {name})
-    run("chown", "-R", "mosquitto", config / "broker")
+    theirs = _owners(state) | {path.owner() for path in config.glob("*.*")}, _owners(config / "broker")
+    trial.holds(
+        "what its commands write is the service's, or the broker's", theirs == ({name}, {"mosquitto"})
+    )
     upgraded = trial.quick or _install("--hospital")
     mosquitto = subprocess.Popen(["/usr/sbin/mosquitto", "-c", config / "broker" / "mosquitto.conf"])
     page = await _serves(name, "connected to the broker", trial.folder, lambda: sign_in_page(port))

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from gateway.domain.errors import VitalgateError
+from gateway.extras import how_to_add
 
 DEFAULT_CONFIG = "/etc/vitalgate/config.toml"
 
@@ -34,5 +35,4 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        remedy = f"in the project's folder, run: pip install '.[{extra}]'"
-        raise VitalgateError(f"this command needs {error.name}; {remedy}") from None
+        raise VitalgateError(f"this command needs {error.name}; {how_to_add(extra)}") from None

@@ -1,4 +1,5 @@
 import os
+import shlex
 import tempfile
 import tomllib
 from collections.abc import Callable
@@ -9,7 +10,7 @@ import click
 import tomlkit
 from pydantic import TypeAdapter, ValidationError
 
-from gateway.cli.common import config_option
+from gateway.cli.common import DEFAULT_CONFIG, config_option
 from gateway.daemon.config import Config
 from gateway.domain.careplan import Phone
 from gateway.domain.errors import VitalgateError
@@ -77,7 +78,10 @@ def command(config_path: Path, force: bool, language: str) -> None:
         for header, each in tables.items()
     ]
     save_config(config_path, "\n".join([_OPENING, *sections, _CLOSING]))
-    click.echo(f"\nWrote {config_path}. Next, add each device with: vitalgate pair")
+    pair = "sudo vitalgate pair" if system_wide else "vitalgate pair"
+    if config_path != Path(os.environ.get("VITALGATE_CONFIG", DEFAULT_CONFIG)):
+        pair += f" --config {shlex.quote(str(config_path))}"
+    click.echo(f"\nWrote {config_path}. Next, add each device with: {pair}")
 
 
 def _check_room(path: Path, force: bool) -> None:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pydantic import Field, SecretStr, field_validator
 
 from gateway.domain.times import Duration
+from gateway.extras import how_to_add
 from gateway.settings import Secret, is_loopback
 from gateway.sms.provider import ClockTrusted, Provider, ProviderError, ProviderSettings
 
@@ -52,9 +53,7 @@ class AppriseSettings(ProviderSettings):
     @classmethod
     def _reaches_a_service(cls, url: SecretStr) -> SecretStr:
         if not find_spec("apprise"):
-            raise ValueError(
-                "Apprise is not installed; in the project's folder, run: pip install '.[apprise]'"
-            )
+            raise ValueError(f"Apprise is not installed; {how_to_add('apprise')}")
         if "{to}" not in url.get_secret_value():
             raise ValueError("put {to} where the service's URL takes the number")
         service = _service(url, "+12025550101")

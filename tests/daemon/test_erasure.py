@@ -1,10 +1,9 @@
-"""Erasing a discharged patient: when it begins, and that nothing is left wherever it is cut short."""
+"""Erasing a discharged patient: when it begins, and what is left. The drill `erasure-cuts` cuts the power."""
 
 import asyncio
 import errno
 import os
 from contextlib import asynccontextmanager
-from itertools import count
 
 import aiomqtt
 import pytest
@@ -15,103 +14,26 @@ from gateway.cli import main
 from gateway.daemon import erasure, leaving, shredding
 from gateway.daemon.main import Daemon
 from gateway.daemon.vacancy import Vacancy
-from gateway.daemon.vacant import has_no_patient, is_erasing
 from gateway.domain import events
 from gateway.domain.errors import VitalgateError
 from gateway.domain.reading import Reading
 from gateway.wire.messages import Receipt
-from tests.support.gateway import CONTACTS, configuration
+from tests.support.gateway import configuration
 from tests.support.home import FOUR, SHOCK, Home
 from tests.support.network import until
-
-PRIVATE = ["p-001", "Test Patient", "Example Street", "Test Relative", *(each["phone"] for each in CONTACTS)]
-IN_THE_STATE = (
-    *("vitalgate.db", "vitalgate.db-wal", "vitalgate.db.corrupt-1", "state.reserve", "tablet"),
-    *("stethoscope/done/1-Test Patient.wav", "inbox/.hidden", "of-a-later-release"),
-)
-BESIDE_THE_CONFIGURATION = ("config.toml.bak", ".config.toml.swp", "home-17/config.toml")
-THE_KITS = ("state/policies/triage", "state/secrets/password", "gateway.key", "home-18/config.toml")
-
-
-def put(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-
-
-def card(folder, monkeypatch):
-    """Returns its configuration. The patient is in every place that they can be."""
-    mqtt = {"url": "mqtt://127.0.0.1:9", "username": "kit", "password": {"file": "state/secrets/password"}}
-    text = "# Ring Test Relative first.\n" + tomlkit.dumps(configuration(mqtt=mqtt))
-    for name in ("config.toml", "run/state.reserve", *BESIDE_THE_CONFIGURATION):
-        put(folder / name, text)
-    for name in IN_THE_STATE:
-        put(folder / "state" / name, text)
-    for name in THE_KITS:
-        put(folder / name, "kept")
-    monkeypatch.setenv("RUNTIME_DIRECTORY", str(folder / "run"))
-    return folder / "config.toml"
+from tests.support.used_kit import put, traces, used_kit
 
 
 @pytest.fixture
 def config(tmp_path, monkeypatch):
-    path = card(tmp_path, monkeypatch)
+    path = used_kit(tmp_path)
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path / "run"))
     erasure.begin(path, tmp_path / "state", "p-001", 1)
     return path
 
 
-def traces(folder):
-    def all_of(path):
-        return str(path.relative_to(folder)) + (path.read_text(errors="replace") if path.is_file() else "")
-
-    return {path.name for path in folder.rglob("*") if any(word in all_of(path) for word in PRIVATE)}
-
-
 def command(*words, config):
     return CliRunner().invoke(main, [*words, "--config", str(config)])
-
-
-class PowerCut(BaseException):
-    pass
-
-
-@pytest.mark.slow
-def test_a_cut_at_any_step_ends_untouched_or_erased(tmp_path, monkeypatch):
-    def fails_from(step):
-        calls = count()
-
-        def or_cut(real):
-            def call(*arguments):
-                if next(calls) >= step:
-                    raise PowerCut
-                return real(*arguments)
-
-            return call
-
-        for name in ("fsync", "unlink", "rmdir", "replace"):
-            cutting.setattr(os, name, or_cut(getattr(os, name)))
-
-    for step in count():
-        path = card(folder := tmp_path / str(step), monkeypatch)
-        before = traces(folder)
-        with monkeypatch.context() as cutting:
-            fails_from(step)
-            try:
-                erasure.begin(path, folder / "state", "p-001", 1)
-                erasure.finish(path)
-            except PowerCut:
-                was_cut = True
-            else:
-                was_cut = False
-        if not has_no_patient(path):
-            assert traces(folder) >= before
-            continue
-        if is_erasing(path):
-            erasure.finish(path)
-        assert (traces(folder), erasure.leftovers(path)) == (set(), [])
-        assert {(folder / name).read_text() for name in THE_KITS} == {"kept"}
-        if not was_cut:
-            break
-    assert step > 2 * len(IN_THE_STATE)
 
 
 def test_the_old_bytes_are_overwritten_and_no_link_is_followed(config, tmp_path_factory):
@@ -138,8 +60,8 @@ def test_a_state_folder_that_holds_the_configuration_is_not_emptied(config):
         erasure.begin(config, config.parent, "p-001", 1)
 
 
-def test_the_command_begins_no_erasure(tmp_path, monkeypatch):
-    result = command("erase", config=card(tmp_path, monkeypatch))
+def test_the_command_begins_no_erasure(tmp_path):
+    result = command("erase", config=used_kit(tmp_path))
     assert (result.exit_code, "config.toml" in traces(tmp_path)) == (1, True)
 
 

@@ -9,7 +9,7 @@ from tests.drills.running import assert_passes
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize(
-    "family", ["recordings", "crashes", "network", "disks", "clocks", "floods", "endurance"]
+    "family", ["recordings", "crashes", "network", "disks", "erasing", "clocks", "floods", "endurance"]
 )
 def test_the_quick_form(family):
     assert_passes(family, "--jobs=2")

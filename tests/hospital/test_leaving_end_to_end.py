@@ -43,7 +43,6 @@ async def site(tmp_path, broker, database_url):
         sms, pager, bluez = [
             await stack.enter_async_context(each) for each in (SmsEndpoint(), SmsEndpoint(), FakeBluez())
         ]
-        path, settings = configure(tmp_path, broker.url, database_url, **paging(pager))
         common = {
             "gateway": {"state_dir": "state"},
             "sms": [{"provider": "http", "url": sms.url}],
@@ -51,6 +50,8 @@ async def site(tmp_path, broker, database_url):
             "plan": {"presets": ["heart-failure"]},
         }
         (tmp_path / "common.toml").write_text(tomlkit.dumps(common))
+        homes = {"template": "common.toml"}
+        path, settings = configure(tmp_path, broker.url, database_url, homes=homes, **paging(pager))
 
         async def hospital(*words, fails=False):
             line = [*VITALGATE, "hospital", *words, "--config", path]
@@ -64,7 +65,7 @@ async def site(tmp_path, broker, database_url):
             return Gateway(tmp_path / name, written | more, bus)
 
         who = ("--patient", "p-001", "--name", "Test Patient", "--address", "1 Example Street")
-        await hospital("enrol", "home-17", *who, "--with", "common.toml")
+        await hospital("enrol", "home-17", *who)
         yield SimpleNamespace(
             ward=Ward(settings, stack.enter_context(Database(settings.hospital))),
             server=await stack.enter_async_context(Server(path)),
@@ -142,7 +143,7 @@ async def test_a_discharged_kit_is_erased_and_takes_the_next_patient(site, tmp_p
         assert "ring the emergency number" in (await gateway.command("report", "help")).stderr
 
         who = ("--patient", "p-002", "--name", "Next Person", "--address", "2 Other Road")
-        await site.hospital("enrol", "home-17", *who, "--with", "common.toml", "--out", "next")
+        await site.hospital("enrol", "home-17", *who, "--out", "next")
         assert not ward.patient_state("p-002").reachable
         shutil.copytree(tmp_path / "next", home, dirs_exist_ok=True)
         gateway.process.send_signal(signal.SIGHUP)

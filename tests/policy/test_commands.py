@@ -195,3 +195,12 @@ def test_a_bad_option_is_named_for_arrays_too(policy, tmp_path, option, value):
     np.savez(tmp_path / "m.npz", transitions=[[[1]]], rewards=[[1]], start=[1])
     said = policy("train", "m.npz", "--out", "p.json", "--horizon", 2, f"--{option}", value, fails=True)
     assert f"{option}:" in said and not (tmp_path / "p.json").exists()
+
+
+def test_copy_gives_the_shipped_files_and_overwrites_nothing(policy, tmp_path):
+    policy("copy", "triage")
+    for name in ("triage.toml", "triage.json"):
+        assert (tmp_path / name).read_bytes() == (FOLDER / name).read_bytes()
+    (tmp_path / "triage.toml").unlink()
+    assert "triage.json exists already" in policy("copy", "triage", fails=True)
+    assert not (tmp_path / "triage.toml").exists()

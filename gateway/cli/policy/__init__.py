@@ -3,6 +3,7 @@ from gateway.cli import LazyGroup
 command = LazyGroup(
     "gateway.cli.policy.",
     {
+        "copy": "Write a shipped model and its policy here, to start from.",
         "train": "Make a policy from a model, or from logged episodes.",
         "show": "Print a policy as a table, or what a gateway has in force.",
         "diff": "List the states in which two policies differ.",

@@ -23,4 +23,5 @@ def command(key_file: Path, as_json: bool) -> None:
         print_json({"public_key": public_key(key)})
     else:
         click.echo(f"# Keep {key_file} off the gateways and out of version control.")
-        click.echo(f'# Add this to each gateway\'s configuration:\n[policy]\nkeys = ["{public_key(key)}"]')
+        click.echo("# Add this to the hospital's common.toml, and to each gateway that is set up already:")
+        click.echo(f'[policy]\nkeys = ["{public_key(key)}"]')

@@ -36,6 +36,7 @@ NO_WEBSOCKETS = (
 def fresh_folder(folder: Path) -> Iterator[None]:
     """Keys are never overwritten, and a failure leaves nothing behind."""
     try:
+        was_there = folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise VitalgateError(f"{folder} is not empty; name a new folder")
@@ -44,7 +45,12 @@ def fresh_folder(folder: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        # One that the installer made keeps its owner and mode.
+        for path in list(folder.iterdir()) if was_there else [folder]:
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink()
         raise
 
 
@@ -101,6 +107,7 @@ def write_hospital(
     ) + (websockets if websockets_port else _commented_out(websockets))
     private = {
         "hospital.toml": config,
+        "common.toml": _shipped("common.toml"),
         "signing.key": new_private_key() + "\n",
         "ca.key": authority.key_pem,
         "hospital.key": own.key_pem,

@@ -1,6 +1,8 @@
 """A gateway's files. They hold a private key, so they are made when asked for and never kept."""
 
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -32,6 +34,13 @@ def shared_tables(settings: Settings) -> dict[str, Any]:
     return read_toml(settings.homes.template) if settings.homes.template else {}
 
 
+def lacks_sms(settings: Settings) -> bool:
+    """False for a template that cannot be read, which making the files reports."""
+    with suppress(VitalgateError):
+        return "sms" not in shared_tables(settings)
+    return False
+
+
 def issue(
     sql: Connection,
     settings: Settings,
@@ -55,9 +64,18 @@ def issue(
     ]
     if "sms" not in tables:
         steps.append("config.toml still needs an [[sms]] table: the gateway will not start without one.")
+    if not _trusts_a_policy_key(files["config.toml"]):
+        steps.append("config.toml has no `keys` under [policy]: the gateway will refuse every policy.")
     if "sensors" not in tables:
-        steps.append("Add each sensor at the home with `vitalgate pair`.")
+        steps.append("Add each sensor at the home with `sudo vitalgate pair`.")
     return Kit(files, [*steps, *sensors.to_pair(tables, sensors_before)])
+
+
+def _trusts_a_policy_key(config: str) -> bool:
+    match tomllib.loads(config):
+        case {"policy": {"keys": [_, *_]}}:
+            return True
+    return False
 
 
 def may_have_files(patient: AnyRow, user: User) -> bool:

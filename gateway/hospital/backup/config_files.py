@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gateway.durable import sync
-from gateway.hospital.admin import acl, readers
+from gateway.hospital.admin import acl, broker_user, readers
 from gateway.hospital.backup import disk
 from gateway.hospital.backup.archive import Backup, SavedFile, Writer
 from gateway.tomlfile import read_toml
@@ -92,7 +92,8 @@ def put_back(backup: Backup, config: Path, aside: Path) -> list[str]:
     if aside.exists():
         notices.append(f"The files that were replaced are in {aside}.")
     if any(path.is_relative_to(folder / _BROKER) for path in changed):
-        notices.append(f"Run `chown -R mosquitto {folder / _BROKER}`, and restart the broker.")
+        notices += (f"Run: {step}" for step in broker_user.hand_over(folder / _BROKER))
+        notices.append("Restart the broker.")
         if (was := backup.manifest.config.parent) != folder:
             notices.append(f"First change {was} to {folder} in {_BROKER}/mosquitto.conf.")
     return notices

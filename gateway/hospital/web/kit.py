@@ -122,6 +122,7 @@ def _page(sql: Connection, request: PageRequest, form: KitForm) -> Page:
         "last_is_erased": last and erasure.is_ordered(sql, last, row.id),
         "holdings": erasure.holdings(sql, patient=row.id),
         "retiring": retirement.listed(sql, [row.id]),
+        "lacks_sms": kits.lacks_sms(request.settings),
         "homes": request.settings.homes,
     }
     return Page("office/kit.html", context, form.status)
