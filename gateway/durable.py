@@ -11,9 +11,10 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600, owner: os.stat_re
     try:
         # Exclusive, so that root follows no link that was left in a service's folder.
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            # In this order: the installed commands may give a file away, but not then change it.
+            os.fchmod(file.fileno(), mode)
             if owner:
                 os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
-            os.fchmod(file.fileno(), mode)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -2,11 +2,12 @@
 
 import asyncio
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
-from gateway.hospital.care import revoked
+from gateway.hospital.care import alerts, revoked
 from gateway.hospital.db import tables
 from gateway.wire.topics import down, up
 from tests.hospital.homes import Home, alert
@@ -92,6 +93,15 @@ def test_the_server_neither_hears_nor_tells_it_whatever_the_broker_does(ward, tm
     assert ward.manifest(other)
     assert "revoked" in run("fleet", *config, fails=True)
     assert [row.patient for row in ward.rows(tables.audit) if "revoked" in row.action] == ["p-001"]
+
+
+def test_a_revoked_kit_that_goes_on_talking_does_not_hide_its_patients_silence(ward, tmp_path):
+    ward.manifest(lost := ward.enrol())
+    run("revoke", "home-17", "--config", tmp_path / "hospital.toml", fails=True)
+    revoked_at = time.time()
+    ward.send(lost, "manifest", lost.manifest())
+    ward.do(alerts.watch_for_quiet, revoked_at + 600, 600, "2026-01-01", may_raise=True)
+    assert [(row.patient, row.kind) for row in ward.rows(tables.alerts)] == [("p-001", alerts.QUIET.kind)]
 
 
 @pytest.mark.parametrize("first", ["revoke", "assign"])
