@@ -109,7 +109,8 @@ def _spans(plan: CarePlan, now: float) -> Iterator[tuple[str, float, float]]:
 def _trusted_readings(
     sql: Connection, patient: str, vital: str, start: float, end: float
 ) -> Iterator[tuple[float, float]]:
-    sought = Sought(patient, (start, nextafter(end, inf)), vitals=[vital], only_trusted=True, rising=False)
+    taken = start, nextafter(end, inf)
+    sought = Sought(patient, taken, vitals=[vital], only_trusted=True, rising=False, despite_damage=True)
     for each in find(sql, sought, _MOST_READINGS):
         details = from_json(each.details or "{}")
         if not details.get("doubtful") and vital not in implausible(details):

@@ -129,7 +129,7 @@ def _digest_again(sql: Connection, patient: str, first: float, last: float, now:
 
 def _digest_of(sql: Connection, patient: str, start: float, end: float, now: float) -> "_Digest":
     digest = _Digest(now)
-    for each in finding.every(sql, finding.Sought(patient, (start, end))):
+    for each in finding.every(sql, finding.Sought(patient, (start, end), despite_damage=True)):
         digest.add(patient, each.time, each.values, from_json(each.details or "{}"))
     return digest
 

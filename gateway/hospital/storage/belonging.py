@@ -10,6 +10,8 @@ from gateway.hospital.db.tables import alerts, aside, assignments, events, order
 ABOUT_NO_PATIENT = {"policies", "runs", "secrets", "servers", "users"}
 # Each is followed by a slash and the patient's id.
 _DOCUMENTS = ("history", "running", "usual")
+# What comes before the id: from a bundle, as typed, and once they are enrolled.
+_IN_A_DRAFT = ('"history":{"id":', '["patient",', '"enrolled":')
 
 Conditions = dict[Table, ColumnElement[bool]]
 
@@ -48,7 +50,7 @@ def _indirect(patient: str) -> Conditions:
         tables.reach: tables.reach.c.alert.in_(their_alerts),
         reviews: (reviews.c.patient == patient) | ((reviews.c.patient == NO_PATIENT) & stray),
         tables.gateways: tables.gateways.c.summary["patient"].as_string() == patient,
-        tables.drafts: _holds_any(tables.drafts.c.body, f'"{patient}"'),
+        tables.drafts: _holds_any(tables.drafts.c.body, *(f'{key}"{patient}"' for key in _IN_A_DRAFT)),
         tables.documents: tables.documents.c.name.in_([f"{each}/{patient}" for each in _DOCUMENTS]),
     }
 

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, or_,
 from gateway.domain.times import HOUR
 from gateway.domain.vitals import VITALS
 from gateway.hospital.db.tables import SELDOM, AnyRow, packs, readings
-from gateway.hospital.storage.pack import Pack, Row
+from gateway.hospital.storage.pack import Pack, Row, if_readable
 
 # Readings are in the order of their time, run and sequence number.
 Place = tuple[float, int, int]
@@ -55,6 +55,8 @@ class Sought(NamedTuple):
     rising: bool = True
     # Where to begin. The reading there is found too.
     start: Place | None = None
+    # A damaged pack is then passed over, and is no error.
+    despite_damage: bool = False
 
 
 def find(sql: Connection, sought: Sought, limit: int) -> list[Stored]:
@@ -168,7 +170,9 @@ def _hours_of_packs(sql: Connection, sought: Sought, furthest: float | None) -> 
 
 
 def _unpacked(stored: AnyRow, sought: Sought, limit: int) -> list[Row]:
-    pack, sign = Pack(stored.body), 1 if sought.rising else -1
+    if not (pack := (if_readable if sought.despite_damage else Pack)(stored.body)):
+        return []
+    sign = 1 if sought.rising else -1
     fits = (pack.time >= sought.taken[0]) & (pack.time < sought.taken[1])
     fits &= (pack.updated >= sought.updated[0]) & (pack.updated < sought.updated[1])
     if sought.vitals:

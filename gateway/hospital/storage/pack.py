@@ -11,12 +11,15 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+import structlog
 from numpy.typing import NDArray
 from pydantic_core import from_json, to_json
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.vitals import VITALS
 from gateway.hospital.storage.columns import Floats, Integers, Reader, Writer
+
+log = structlog.get_logger()
 
 # In the order of the table's columns.
 Row = tuple[Any, ...]
@@ -113,6 +116,15 @@ class Pack:
                 listed = ",".join([f"{each // 10}.{each % 10}" for each in beats[first:end]])
                 details[place] = details[place].replace(_BEATS, _BEATS + listed, 1)
         return details
+
+
+def if_readable(body: bytes) -> Pack | None:
+    """For ingest and the patient's page, which matter more than one hour of the past."""
+    try:
+        return Pack(body)
+    except Unreadable as error:
+        log.error("an hour of readings is passed over", reason=str(error))
+        return None
 
 
 def _or_none(column: Floats) -> list[float | None]:

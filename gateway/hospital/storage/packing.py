@@ -17,7 +17,7 @@ from gateway.domain.errors import VitalgateError
 from gateway.domain.times import HOUR, MINUTE
 from gateway.hospital.db.database import Database
 from gateway.hospital.db.tables import SELDOM, packs, readings
-from gateway.hospital.storage.pack import Pack, Row, packed
+from gateway.hospital.storage.pack import Pack, Row, if_readable, packed
 
 log = structlog.get_logger()
 
@@ -121,9 +121,9 @@ def correct_times(sql: Connection, run: int, first: int, last: int, shift: float
     for key in sql.scalars(select(_p.last_seq).where(*around)).all():
         this = (_p.run == run, _p.last_seq == key)
         # Retention may have taken it since.
-        if not (stored := sql.execute(select(packs).where(*this).with_for_update()).first()):
+        stored = sql.execute(select(packs).where(*this).with_for_update()).first()
+        if not stored or not (pack := if_readable(stored.body)):
             continue
-        pack = Pack(stored.body)
         wrong = (pack.seq >= first) & (pack.seq <= last) & ~np.isnan(pack.shift)
         wrong &= (pack.shift != shift) | ~pack.trusted
         if not wrong.any():

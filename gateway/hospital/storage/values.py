@@ -3,12 +3,12 @@
 The database sums the rows. The same statement brings the packs, so both are of one moment.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
-import structlog
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -33,13 +33,13 @@ from gateway.domain.times import HOUR
 from gateway.hospital.db.tables import packs, readings
 from gateway.hospital.storage.columns import Floats
 from gateway.hospital.storage.finding import holding_any
-from gateway.hospital.storage.pack import Pack, Unreadable
-
-log = structlog.get_logger()
+from gateway.hospital.storage.pack import if_readable
 
 _r, _p = readings.c, packs.c
 _START, _END, _VALUE = (bindparam(name, type_=Double) for name in ("start", "end", "value"))
 _ORIGIN, _STEP = bindparam("origin", type_=BigInteger), bindparam("step", type_=BigInteger)
+# For a slot's first and last time, its lowest and highest value, their total and their number.
+_JOINS: tuple[Callable[[Any, Any], Any], ...] = (min, max, min, max, add, add)
 _OfRows = Callable[[str], Select[*tuple[Any, ...]]]
 
 
@@ -66,22 +66,24 @@ def last_time_of(sql: Connection, stretch: Stretch, value: float) -> float | Non
 def summed(sql: Connection, stretch: Stretch, origin: int, step: int) -> list[Point]:
     """A point for each `step` seconds from `origin` that has a value."""
     rows, times, values = _read(sql, _summed, stretch, origin=origin, step=step)
-    sums = {slot: figures for slot, *figures in rows}
-    for time, value in zip(times.tolist(), values.tolist(), strict=True):
-        slot = int(time - origin) // step
-        first, last, low, high, total, number = sums.get(slot) or (time, time, value, value, 0.0, 0)
-        sums[slot] = [
-            min(first, time),
-            max(last, time),
-            min(low, value),
-            max(high, value),
-            total + value,
-            number + 1,
-        ]
+    sums: dict[int, list[Any]] = {}
+    for slot, *figures in [*rows, *_sums_by_slot(times, values, origin, step)]:
+        if known := sums.get(slot):
+            figures = [join(*pair) for join, *pair in zip(_JOINS, known, figures, strict=True)]
+        sums[slot] = figures
     in_order = (sums[slot] for slot in sorted(sums))
     return [
         Point(first, last, low, total / number, high) for first, last, low, high, total, number in in_order
     ]
+
+
+def _sums_by_slot(times: Floats, values: Floats, origin: int, step: int) -> Iterator[tuple[Any, ...]]:
+    """As `_summed` selects them, for each run of neighbours that share a slot."""
+    slots = (times - origin).astype(np.int64) // step
+    firsts = np.flatnonzero(np.diff(slots, prepend=slots[:1] - 1))
+    extents = [end.reduceat(each, firsts) for each in (times, values) for end in (np.minimum, np.maximum)]
+    columns = slots[firsts], *extents, np.add.reduceat(values, firsts), np.diff(firsts, append=len(slots))
+    return zip(*(each.tolist() for each in columns), strict=True)
 
 
 def _read(
@@ -95,17 +97,11 @@ def _read(
     for *row, body in sql.execute(_with_packs(of_rows, vital), asked).all():
         if body is None:
             rows.append(row)
-            continue
-        try:
-            pack = Pack(body)
-        except Unreadable as error:
-            # The rest of a patient's page matters more than this hour of a chart.
-            log.error("a chart lacks readings", reason=str(error))
-            continue
-        believed = pack.has_any([vital]) & ~pack.details_hold(_mark(vital))
-        believed &= (pack.time >= start) & (pack.time <= end)
-        times.append(pack.time[believed])
-        values.append(pack.values[vital][believed])
+        elif pack := if_readable(body):
+            believed = pack.has_any([vital]) & ~pack.details_hold(_mark(vital))
+            believed &= (pack.time >= start) & (pack.time <= end)
+            times.append(pack.time[believed])
+            values.append(pack.values[vital][believed])
     return rows, np.concatenate(times), np.concatenate(values)
 
 

@@ -236,6 +236,13 @@ def test_the_gateways_next_patient_loses_nothing(ward, home):
 
 
 @slow
+def test_a_value_in_someone_elses_draft_is_not_taken_for_their_id(ward):
+    for draft in (drafts.Draft(entered=[("patient", "34"), ("flat", "12")]), drafts.Draft(enrolled="34")):
+        ward.do(drafts.save, draft, "ann", time.time())
+    assert [counts(ward, each)["drafts"] for each in ("12", "34")] == [0, 2]
+
+
+@slow
 def test_a_large_database_is_not_rewritten_under_a_running_server(ward, home, monkeypatch):
     monkeypatch.setattr(space, "_REWRITTEN_WHILE_SERVING", 0)
     leave(ward, home)

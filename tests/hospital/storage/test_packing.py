@@ -19,7 +19,7 @@ from gateway.hospital.link import Link
 from gateway.hospital.server import running
 from gateway.hospital.storage import finding, packing, space, upkeep
 from gateway.hospital.web.charts import window_of
-from tests.hospital.homes import altered
+from tests.hospital.homes import alert, altered
 from tests.hospital.storage.streams import DAY, HOUR, NOON, shown, stored, stream, sweep
 from tests.support.network import until
 
@@ -207,6 +207,16 @@ def test_a_damaged_pack_leaves_a_chart_its_summaries_and_stops_an_export(ward, h
     assert ward.do(traces, "p-001", window_of("24 h", NOON + DAY, UTC))["spo2"].points[0].start == NOON
     with pytest.raises(VitalgateError, match="damaged"):
         stored(ward)
+
+
+def test_a_damaged_pack_does_not_hold_up_an_emergency_that_comes_with_a_clock_step(ward, home):
+    ward.readings(home, *stream(home, seconds=600, trusted=False))
+    sweep(ward)
+    ward.readings(home, home.reading(NOON + 700, trusted=False))
+    ward.do(lambda sql: sql.execute(update(tables.packs).values(body=b"\x01?")))
+    ward.events(home, home.record(ClockRecord(5, True), NOON + HOUR), alert())
+    assert [row.kind for row in ward.rows(tables.alerts)] == ["emergency"]
+    assert [row.time for row in ward.rows(tables.readings)] == [NOON + 705]
 
 
 @pytest.mark.parametrize("database_url", [None])
