@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, time
+from datetime import date, time, timedelta
 from functools import cached_property
 from math import inf
 from typing import Annotated, Any, Literal, Self
@@ -34,6 +34,7 @@ from gateway.domain.vitals import ScoredName, StreamedName, VitalName
 MUST_RUN = {"must_run": True}
 # In days.
 LONGEST_AWAY = 366
+ADULT_AT = 18
 
 
 def international(phone: str) -> str:
@@ -50,6 +51,11 @@ def international(phone: str) -> str:
 
 
 Phone = Annotated[str, AfterValidator(international)]
+
+
+def coming_of_age(born: date) -> date:
+    """1 March for someone born on 29 February."""
+    return born.replace(year=born.year + ADULT_AT, day=1) + timedelta(born.day - 1)
 
 
 class Patient(Model):
@@ -119,6 +125,8 @@ class PlanSettings(Model):
         (5 * MINUTE, 10 * MINUTE, 30 * MINUTE, 3 * HOUR, 12 * HOUR), min_length=1
     )
 
+    # The 18th birthday. Left out for an adult, as `usual` is.
+    child_until: date | None = Field(None, exclude_if=lambda day: day is None)
     high_risk: bool = False
     history: str = Field("", max_length=4000)
     conditions: tuple[Text, ...] = ()
@@ -163,6 +171,10 @@ class PlanSettings(Model):
             return self.status == "active"
         # A date more than a year off means that the clock is wrong, as after a boot in 1970.
         return not 0 < (self.away_until - today).days <= LONGEST_AWAY
+
+    def is_child(self, today: date) -> bool:
+        """An unknown age counts as an adult's, and so does one that a wrong clock makes impossible."""
+        return self.child_until is not None and today < self.child_until <= coming_of_age(today)
 
     @field_validator("stream", "spot", mode="wrap")
     @classmethod

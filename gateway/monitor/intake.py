@@ -145,7 +145,7 @@ class Intake:
             case events.Notice(record):
                 self._put(record)
                 if record.type == "lung":
-                    self._assessor.reported.lungs(record)
+                    self._assessor.reported.lungs(record, self._clock.local(self._zone).date())
         return False
 
     def _symptom(self, report: events.SymptomReported) -> None:

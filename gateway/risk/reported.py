@@ -1,5 +1,7 @@
 """Concerns that no limit raises: what people say, what the ECG shows, and what the advisers suggest."""
 
+from datetime import date
+
 from gateway.domain.causes import LUNG_SOUNDS, RHYTHMS, Cause
 from gateway.domain.events import RhythmChanged
 from gateway.domain.reasons import measured, phrase, sign
@@ -78,7 +80,10 @@ class Reported:
         elif concern:
             self._concerns.end(concern, Outcome.MEASURED_BETTER)
 
-    def lungs(self, heard: LungRecord) -> None:
+    def lungs(self, heard: LungRecord, today: date) -> None:
+        """The model is too often wrong in adults to move their level, up or down."""
+        if not self._evidence.plan.is_child(today):
+            return
         if heard.finding == "normal":
             # A nurse listens at several places in turn, and one clear place does not clear the last.
             concern = self._concerns.get(LUNG_SOUNDS, REVIEW)

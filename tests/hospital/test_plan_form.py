@@ -1,7 +1,7 @@
 """The care plan's editor: what it refuses, and what happens when two people use it."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from html import unescape
 
 import pytest
@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import update
 
+from gateway.hospital import clock
+from gateway.hospital.admin import enrolment
 from gateway.hospital.care.patients import plan_of, save_plan
 from gateway.hospital.db.tables import plans
 from gateway.hospital.web.merging import combined
@@ -50,6 +52,22 @@ async def post(ward, site):
         return response.status, unescape(page := await response.text()), fields_of(page)
 
     return send
+
+
+@pytest.mark.parametrize(
+    ("born", "child_until"), [("2020-02-29", "2038-03-01"), ("2009-01-01", ""), ("2020", ""), (None, "")]
+)
+async def test_enrolment_tells_a_child_by_a_whole_date_of_birth(ward, site, born, child_until):
+    with clock.set_back_to(datetime(2027, 1, 1, tzinfo=UTC).timestamp()):
+        ward.do(enrolment.enrol, "home-17", care_plan("p-001"), born, None, by="Test")
+    await site.sign_in()
+    assert (await site.form(PLAN))["child_until"] == child_until
+
+
+async def test_a_patient_is_made_a_child_and_an_adult_again(ward, site, post):
+    for typed, stored in (("2035-06-01", date(2035, 6, 1)), ("", None)):
+        await post(await site.form(PLAN) | {"child_until": typed})
+        assert saved(ward).child_until == stored
 
 
 async def test_a_colleagues_changes_are_shown_and_then_kept_beside_the_typing(ward, site, post):

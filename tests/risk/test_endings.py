@@ -103,12 +103,30 @@ def test_fibrillation_is_a_finding_for_ten_minutes_after_it_stops(later, level):
     ],
 )
 def test_only_a_clear_chest_at_another_examination_ends_a_wheeze(second, later, level):
-    home = Home()
+    home = Home(child_until="2030-01-01")
     home.spot(**WELL)
     home.event(Notice(LungRecord("wheeze", "", 10, "", "")))
     home.wait(later)
     home.event(Notice(LungRecord(second, "", 10, "", "")))
     assert (home.level, len(home.of_type("lung"))) == (level, 2)
+
+
+@pytest.mark.parametrize("finding", ["wheeze", "crackle", "both"])
+@pytest.mark.parametrize(
+    ("child_until", "level"),
+    [
+        pytest.param(None, "normal", id="age unknown"),
+        pytest.param("2027-03-01", "normal", id="18 today"),
+        pytest.param("2027-03-02", "serious", id="18 tomorrow"),
+        pytest.param("2045-03-01", "serious", id="born today"),
+        pytest.param("2045-03-02", "normal", id="not yet born"),
+    ],
+)
+def test_lung_sounds_change_only_a_childs_level_and_always_reach_the_hospital(finding, child_until, level):
+    home = Home(child_until=child_until)
+    home.spot(**WELL)
+    home.event(Notice(LungRecord(finding, "", 10, "", "")))
+    assert (home.level, [each.finding for each in home.of_type("lung")]) == (level, [finding])
 
 
 @pytest.mark.parametrize(

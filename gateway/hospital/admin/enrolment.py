@@ -1,12 +1,13 @@
 """Gives a patient a gateway, and writes what the gateway needs to know."""
 
 import re
+from datetime import UTC, date, datetime
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from gateway.domain.careplan import CarePlan
+from gateway.domain.careplan import CarePlan, coming_of_age
 from gateway.domain.errors import VitalgateError
 from gateway.domain.signatures import public_key
 from gateway.hospital import clock
@@ -34,7 +35,16 @@ def enrol(
         insert(patients).values(id=patient, name=plan.patient.name, birth_date=birth_date, gender=gender)
     )
     _assign(sql, gateway, patient, by)
-    return save_plan(sql, plan, by)
+    return save_plan(sql, _with_age(plan, birth_date), by)
+
+
+def _with_age(plan: CarePlan, birth_date: str | None) -> CarePlan:
+    try:
+        aged = plan.model_copy(update={"child_until": coming_of_age(date.fromisoformat(birth_date or ""))})
+    except ValueError:
+        # A bundle may give only the year of birth.
+        return plan
+    return aged if aged.is_child(datetime.fromtimestamp(clock.now(), UTC).date()) else plan
 
 
 def reassign(

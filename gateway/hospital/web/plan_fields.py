@@ -132,6 +132,9 @@ class PlanForm(Editor):
         "Status", choices={"active": "Active", "away": "Away from home", "discharged": "Discharged"}
     )
     away_until = TextField("If away, home again on", widget=DateInput())
+    child_until = TextField(
+        "If a child, 18 on", widget=DateInput(), description="Lung sounds raise a review only in a child"
+    )
     conditions = LinesField("Conditions", description="One a line")
     drugs = LinesField("Drugs", description="One a line")
     allergies = LinesField("Allergies", description="One a line")
