@@ -2,7 +2,7 @@
 
 The homes, the shipped broker with TLS, the server and a Chromium showing the ward all share this machine.
 So does a server of release 0.1.0, which hears the same homes, and whose ward is the bar for every page.
-`--rounds 0` leaves out that server and the pages.
+`--rounds 0` leaves out that server, the pages and the history that they show.
 """
 
 import argparse
@@ -129,7 +129,8 @@ async def main(options):
         settings = load(Settings, paths[0])
         ward = Ward(settings, stack.enter_context(Database(settings.hospital)))
         homes = [StreamingHome(f"home-{n}", f"p-{n}") for n in range(options.homes)]
-        filling = asyncio.create_task(asyncio.to_thread(fill, ward, homes, options.days, options.one_in))
+        days = options.days if options.rounds else 0
+        filling = asyncio.create_task(asyncio.to_thread(fill, ward, homes, days, options.one_in))
         if options.rounds:
             released, released_link = await asyncio.to_thread(
                 released_hospital, folder, released_database, options.homes
@@ -150,7 +151,8 @@ async def main(options):
         page = await stack.enter_async_context(chromium())
         tab = await signed_in(page, link, servers[0], postgres)
         begin_the_day(homes)
-        await until(lambda: all(home.receipts >= 2 for home in homes), 600)
+        hospitals = 2 if options.rounds else 1
+        await until(lambda: all(home.receipts >= hospitals for home in homes), 600)
         streaming = asyncio.create_task(stay_online(homes) if options.cpu else stream(homes, options.at_once))
         if options.rounds:
             # With cookies of its own, as both servers have one host.
@@ -166,7 +168,8 @@ async def main(options):
             }
             programs |= {"PostgreSQL": postgres.processes} if postgres else {}
             await measure_the_load(ward, tab, homes, programs, options)
-            await measure_fhir(tab, homes[0].patient, options.days)
+            if days:
+                await measure_fhir(tab, homes[0].patient, days)
             streaming.cancel()
             await catch_up(ward, homes)
 

@@ -42,17 +42,18 @@ def plan_of(number):
 
 
 def fill(ward, homes, days, one_in):
-    """The first home's patient has `days` at 1 Hz, and is the one whose pages are opened."""
+    """The first home's patient has `days` at 1 Hz, and is the one whose pages are opened. 0 makes no history."""
     now = time.time()
     with ward.database.writing() as sql:
         with clock.set_back_to(now - _DAYS_ON_THE_WARD * DAY):
             for number, home in enumerate(homes):
                 born = date(1935, 1, 1) + timedelta(number * 5)
                 enrolment.enrol(sql, home.gateway, plan_of(number), str(born), "female", by="Nurse 0")
-        _staff(sql, homes)
-        _weeks(sql, homes, now)
-        _one_patients_record(sql, homes[0], now)
-    _long_stream(ward, homes[0], days, one_in)
+    if days:
+        ward.do(_staff, homes)
+        ward.do(_weeks, homes, now)
+        ward.do(_one_patients_record, homes[0], now)
+        _long_stream(ward, homes[0], days, one_in)
     ward.do(lambda sql: sql.dialect.name == "postgresql" and sql.exec_driver_sql("ANALYZE"))
     plans = ward.do(patients.plans_of, [home.patient for home in homes])
     for home in homes:
