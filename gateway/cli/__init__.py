@@ -32,6 +32,7 @@ COMMANDS = {
     "analyze": "Read an ECG, beat intervals or lung sounds from a file.",
     "decode": "Show what a Bluetooth packet means.",
     "policy": "Train, sign and install policies.",
+    "release": "Make and sign a release of this software, or show what became of one.",
     "train": "Fit the early-warning, ECG and lung-sound models.",
     "hospital": "Run and manage the hospital's server.",
 }

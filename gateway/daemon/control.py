@@ -15,6 +15,7 @@ from gateway.alerts.correspondence import LONGEST_TEXT
 from gateway.alerts.desk import LONGEST_SILENCE
 from gateway.alerts.words.understanding import understand
 from gateway.daemon.control_client import LONGEST_REQUEST, address, peer_user
+from gateway.daemon.fitness import fitness_of
 from gateway.daemon.hub import Hub
 from gateway.domain.errors import VitalgateError
 from gateway.domain.events import Answered, ButtonTestEnded, ButtonTestStarted, Silenced, Tick, TypedAtHome
@@ -72,6 +73,13 @@ class Status(Model):
             "contacts": view.plan.contacts,
             "language": view.plan.patient.language,
         }
+
+
+class AskFitness(Model):
+    command: Literal["fitness"]
+
+    def carry_out(self, hub: Hub) -> dict[str, Any]:
+        return fitness_of(hub).model_dump()
 
 
 class Report(Model):
@@ -213,7 +221,7 @@ class PairTablet(Model):
 
 
 Request = Annotated[
-    Status | Report | Answer | Silence | ButtonTest | Import | PairTablet, Field(discriminator="command")
+    Status | AskFitness | Report | Answer | Silence | ButtonTest | Import | PairTablet, Field(discriminator="command")
 ]
 
 

@@ -49,6 +49,7 @@ from gateway.wire.messages import (
     Summary,
 )
 from gateway.wire.records import encode, record_id, split_id
+from gateway.wire.releases import ReleaseReport
 
 log = structlog.get_logger()
 
@@ -75,6 +76,7 @@ class Hub:
         # The `[[sensors]]` of the configuration, as the hospital may know them.
         self.paired: tuple[dict[str, Any], ...] = ()
         self.policy_keys: tuple[str, ...] = ()
+        self.release_report: Callable[[], ReleaseReport | None] = lambda: None
         # As its last receipt in this run said.
         self._hospital: HospitalAbilities | None = None
         self._plan_wanted, self._hospital_knows_patient = False, True
@@ -194,6 +196,10 @@ class Hub:
         self._hospital, self._plan_wanted = receipt.understands or RELEASED_HOSPITAL, receipt.wants_plan
         self._hospital_knows_patient = receipt.knows_patient
 
+    @property
+    def has_had_a_receipt(self) -> bool:
+        return self._hospital is not None
+
     def wanted_plan(self) -> plan_parts.Json | None:
         wanted, self._plan_wanted = self._plan_wanted, False
         content = plan_parts.in_force(self.view().plan) if wanted else None
@@ -249,6 +255,7 @@ class Hub:
             policy_keys=self.policy_keys,
             letters_version=view.letters_version,
             ways=view.ways,
+            release=self.release_report(),
         )
 
 

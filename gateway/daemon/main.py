@@ -20,6 +20,7 @@ from gateway.daemon.config import Config, VoiceSettings, load_config, load_confi
 from gateway.daemon.control import Control
 from gateway.daemon.hub import Hub
 from gateway.daemon.inputs import Input, Source
+from gateway.daemon.releases import Releases
 from gateway.daemon.system_clock import SystemClock
 from gateway.daemon.updates import Updates
 from gateway.daemon.waveforms import Waveforms
@@ -55,12 +56,15 @@ class Daemon:
         self._control = Control(self._folder, self.hub)
         self._waveforms = Waveforms(self.hub.emit)
         self.is_erasing = False
+        self._releases = Releases(self._folder, lambda: any(a.response.urgent for a in self.hub.view().alerts))
+        self.hub.release_report = self._releases.report
         self._rewiring, self._discharge_changed = asyncio.Lock(), asyncio.Event()
 
     async def run(self, stop: asyncio.Event) -> None:
         """It also ends by itself, once it has begun to erase the patient."""
         self._stop = stop
         with only_daemon_in(self._folder):
+            await asyncio.to_thread(self._releases.before_start)
             await self._start()
             self.ready.set()
             systemd.notify("READY=1")
@@ -72,6 +76,7 @@ class Daemon:
                 await self._parts.stop(*self._parts.names - {"store"})
                 await self._parts.stop("store")
                 await self.hub.store.close()
+                await asyncio.to_thread(self._releases.after_stop)
         log.info("stopped")
 
     async def _start(self) -> None:
@@ -84,6 +89,7 @@ class Daemon:
         self._parts.start("waveforms", self._waveforms.run)
         self._parts.start("reload", self._reload_on_request)
         self._launch(setup)
+        self._parts.start("releases", partial(self._releases.run, lambda: self._config.policy.usb))
         self._parts.start("discharge", self._follow_discharge)
         await self._collect_unless_discharged()
         # A command may follow READY at once. Monitoring never waits long for that.
@@ -168,6 +174,8 @@ class Daemon:
             self._updates.offer,
             hub.hear,
             hub.wanted_plan,
+            on_release=self._releases.obey,
+            pieces=self._releases.pieces,
         )
         uplink = Uplink(config.gateway.id, config.mqtt, config.hospital.key, hub.store, hooks)
         upkeep = Upkeep(hub.store, config.store, hub.delivered, hub.elapsed, hub.emit)

@@ -175,8 +175,7 @@ class Updates:
 
     def _new_files(self) -> list[Path]:
         """Those that have stayed the same since the last look, and so are no longer being copied."""
-        on_sticks = (path for stick in _listing(self._usb) for path in _listing(stick))
-        paths = [*_listing(self._inbox), *(path for path in on_sticks if path.suffix.lower() == SUFFIX)]
+        paths = [*_listing(self._inbox), *on_sticks(self._usb, SUFFIX)]
         found = {path: stamp for path in paths if (stamp := _stamp(path))}
         steady = dict(found.items() & self._arriving.items())
         new = sorted(path for path, _ in steady.items() - self._taken.items())
@@ -188,6 +187,10 @@ def _claimed(sealed: bytes) -> tuple[str, int | None]:
     """Only looked for: parsing what anyone may have written could take all the memory."""
     name, version = _NAME.search(sealed), _VERSION.search(sealed)
     return (name[1].decode(), int(version[1])) if name and version else ("policy", None)
+
+
+def on_sticks(usb: Path, suffix: str) -> list[Path]:
+    return [path for stick in _listing(usb) for path in _listing(stick) if path.suffix.lower() == suffix]
 
 
 def _listing(folder: Path) -> Iterable[Path]:

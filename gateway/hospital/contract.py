@@ -12,9 +12,10 @@ from gateway.wire.messages import Manifest, Order, Receipt, Status
 from gateway.wire.orders import ORDERS
 from gateway.wire.parts import Part
 from gateway.wire.records import Header, ReadingRecord
+from gateway.wire.releases import Want
 
 _SIGNED: tuple[type[Order], ...] = (Receipt, *(row.model for row in ORDERS.values() if row.model))
-_MODELS: tuple[Any, ...] = (Header, ReadingRecord, Part, EventRecord, Status, Manifest, Envelope, *_SIGNED)
+_MODELS: tuple[Any, ...] = (Header, ReadingRecord, Part, EventRecord, Status, Manifest, Want, Envelope, *_SIGNED)
 
 
 def _batch_of(record: dict[str, Any], **beside: dict[str, Any]) -> dict[str, Any]:
@@ -36,6 +37,7 @@ def schema() -> str:
         "events": _batch_of({"allOf": [of[Header], of[EventRecord]]}),
         "status": of[Status],
         "manifest": of[Manifest],
+        "fetch": of[Want],
     }
     channels = {
         name: {"description": f"{topics.PREFIX}/<gateway>/{name}", **each} for name, each in upward.items()

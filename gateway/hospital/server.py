@@ -20,6 +20,7 @@ from gateway.hospital.link import Link
 from gateway.hospital.monitoring import endpoints, heartbeat
 from gateway.hospital.monitoring.checks import Checks
 from gateway.hospital.problems import PROBLEMS, Problems
+from gateway.hospital.rollout.releasing import Releasing
 from gateway.hospital.settings import Settings, Web
 from gateway.hospital.storage import upkeep
 from gateway.hospital.watchdog import Watchdog
@@ -88,6 +89,7 @@ async def running(
         watching: dict[str, Run] = {
             "probing": watchdog.probe,
             "warning": watchdog.tell_the_fallback,
+            "releasing": Releasing(settings, database).run,
             "checking": checks.run,
             "packing": partial(
                 upkeep.run, database, settings.retention, lambda: leader.stalled_for is not None

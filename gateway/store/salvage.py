@@ -27,8 +27,8 @@ def unsalvaged(path: Path) -> Path | None:
     return None
 
 
-def set_aside(path: Path) -> tuple[Database, Path]:
-    """Returns a new database that knows the old one's runs, if they can be read, and where that now is."""
+def move_aside(path: Path) -> Path:
+    """Returns where it now is. Its records are rescued into whatever database takes its place."""
     aside = path.with_name(f"{path.name}.corrupt-{time.time_ns()}")
     with suppress(OSError):
         _reminder(path).unlink(missing_ok=True)
@@ -36,6 +36,12 @@ def set_aside(path: Path) -> tuple[Database, Path]:
     for part in ("", "-wal", "-shm"):
         with suppress(FileNotFoundError):
             Path(f"{path}{part}").rename(f"{aside}{part}")
+    return aside
+
+
+def set_aside(path: Path) -> tuple[Database, Path]:
+    """Returns a new database that knows the old one's runs, if they can be read, and where that now is."""
+    aside = move_aside(path)
     database = Database(path)
     with suppress(*DATABASE_ERRORS, *MALFORMED), closing(open_read_only(aside)) as old:
         for columns in old.execute("SELECT * FROM runs"):

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import aiomqtt
 import structlog
@@ -17,6 +17,7 @@ from gateway.domain.signatures import Untrusted
 from gateway.store.store import Store
 from gateway.uplink.broker import BrokerSettings
 from gateway.uplink.load import Load
+from gateway.uplink.pieces import Pieces
 from gateway.uplink.receipts import Receipts
 from gateway.uplink.reconnecting import Reconnecting
 from gateway.uplink.session import PATIENCE, Session
@@ -27,12 +28,14 @@ from gateway.wire.messages import (
     Manifest,
     Order,
     Receipt,
+    ReleaseOrder,
     Reply,
     Status,
     Summary,
     open_order,
 )
 from gateway.wire.orders import ORDERS, POLICY
+from gateway.wire.releases import PIECE
 
 log = structlog.get_logger()
 
@@ -56,6 +59,8 @@ class Hooks:
     on_policy: Callable[[bytes], Awaitable[None]]
     on_receipt: Callable[[Receipt], None] = lambda receipt: None
     wanted_plan: Callable[[], Json | None] = lambda: None
+    on_release: Callable[[ReleaseOrder], None] = lambda order: None
+    pieces: Pieces = field(default_factory=Pieces)
 
 
 class Uplink:
@@ -114,6 +119,7 @@ class Uplink:
                 tasks.create_task(self._announce(session))
                 tasks.create_task(session.serve(session.readings))
                 tasks.create_task(session.drain_backlog())
+                tasks.create_task(self._hooks.pieces.ask(session))
                 tasks.create_task(self._take_orders(client, session))
         except* (aiomqtt.MqttError, OSError):
             size, names = max(session.in_flight, default=(0, []))
@@ -165,10 +171,14 @@ class Uplink:
             raise VitalgateError(f"it is larger than {LARGEST_MESSAGE} bytes")
         if channel == POLICY:
             await self._hooks.on_policy(payload)
+        elif channel == PIECE:
+            self._hooks.pieces.take(payload)
         elif not self._key:
             raise VitalgateError("no hospital key is configured; set `key` under [hospital]")
         elif channel == Receipt.channel:
             self._take_receipt(open_order(Receipt, payload, self._gateway, self._key), session)
+        elif channel == ReleaseOrder.channel:
+            self._hooks.on_release(open_order(ReleaseOrder, payload, self._gateway, self._key))
         elif (row := ORDERS.get(channel)) and row.model:
             event = row.event(self._open(row.model, payload, self._key))
             if event:

@@ -33,6 +33,7 @@ from gateway.domain.reading import WardReading
 from gateway.domain.signatures import Untrusted, seal, unseal
 from gateway.domain.usual import UsualValue
 from gateway.wire.abilities import GatewayAbilities, HospitalAbilities, Names
+from gateway.wire.releases import File, ReleaseReport
 from gateway.wire.topics import Downward
 
 # Seconds between manifests, at most. They are also the gateway's heartbeat.
@@ -136,6 +137,8 @@ class Summary(BaseModel):
     # The number of the last letter that it took, and how it can tell the patient something now.
     letters_version: int = Field(0, ge=0, le=HIGHEST_NUMBER)
     ways: Names | None = None
+    # None from a gateway whose software cannot be replaced from afar.
+    release: ReleaseReport | None = None
 
     def lacks_usual(self, vitals: Iterable[str]) -> list[str]:
         """Those for which it could take a usual, having no settled one."""
@@ -268,6 +271,14 @@ class ReadingOrder(Order):
     # Seconds since 1970. It gives their age where the gateway's clock is not set.
     sent: float
     readings: tuple[WardReading, ...] = Field(max_length=MOST_WARD_READINGS)
+
+
+class ReleaseOrder(Order):
+    """Offers a release of the software, or with no index withdraws it. Taken only with a higher serial."""
+
+    channel = "release"
+    serial: int = Field(gt=0, le=LAST_SERIAL)
+    index: File | None = None
 
 
 class UsualOrder(Reply):

@@ -24,6 +24,7 @@ from gateway.wire.messages import (
     Order,
     PlanOrder,
     ReadingOrder,
+    ReleaseOrder,
     Summary,
     UsualOrder,
 )
@@ -55,6 +56,11 @@ class OrderRow(NamedTuple):
 def _usual_offered(order: UsualOrder) -> UsualOffered | None:
     known = {vital: value for vital, value in order.values.items() if vital in VITALS}
     return UsualOffered(order.patient, known) if known else None
+
+
+def _release_is_known(placed: Placed, summary: Summary) -> bool:
+    serial = ReleaseOrder.model_validate_json(placed.body).serial
+    return summary.release is None or summary.release.serial >= serial
 
 
 POLICY = "policy"
@@ -105,6 +111,7 @@ ORDERS = {
         lambda placed, summary: summary.ward_readings >= placed.version,
         names_the_patient=True,
     ),
+    ReleaseOrder.channel: OrderRow(ReleaseOrder, lambda order: None, _release_is_known, standing=True),
     POLICY: OrderRow(
         None,
         lambda file: None,

@@ -4,8 +4,9 @@ from typing import Literal
 
 PREFIX = "vitalgate/v1"
 
-Upward = Literal["readings", "events", "status", "manifest"]
+Upward = Literal["readings", "events", "status", "manifest", "fetch"]
 # Each of these is a signed envelope, under `down/`. It is "receipt", or a key of `orders.ORDERS`.
+# Only `releases.PIECE` is not, as it is part of a file that is signed.
 Downward = str
 
 

@@ -17,6 +17,7 @@ command = LazyGroup(
         "token": "Add and remove tokens for the FHIR API and the metrics.",
         "reader": "Add, list and remove read-only credentials for the broker.",
         "policy": "Send a signed policy or model to the gateways.",
+        "release": "Roll a signed release of the software out to the gateways, in stages.",
         "fleet": "Show each gateway's health.",
         "export": "Write readings, training episodes, unusable records or all on one patient.",
         "erase": "Erase everything that is held on a discharged patient.",

@@ -17,6 +17,7 @@ from gateway.hospital.care.census import reachable
 from gateway.hospital.care.orders import SETTLED
 from gateway.hospital.care.patients import plan_of, plans_of
 from gateway.hospital.db.tables import alerts, aside, gateways, orders, patients
+from gateway.wire.releases import ReleaseReport
 
 _LOW_BATTERY = 20
 # Before a sensor's name, in the cause of an equipment alert.
@@ -39,6 +40,8 @@ class GatewayHealth:
     figures: dict[str, float] = field(default_factory=dict)
     policies: dict[str, int] = field(default_factory=dict)
     sensors: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # What became of the last release that it was offered.
+    release: str = ""
 
 
 class Ranked(NamedTuple):
@@ -75,6 +78,8 @@ def gateway_health(sql: Connection, now: float, only: Collection[str] | None = N
         problems += _reported(sql, plans.get(patient), summary, faults[gateway]) if summary else ()
         problems += known.get(gateway, ())
         figures = {name: summary[name] for name in _AS_REPORTED} if summary else {}
+        if summary and summary.get("release"):
+            figures["release"] = ReleaseReport.model_validate(summary["release"]).in_words
         whose = patient or retired[gateway]
         found.append(GatewayHealth(gateway, whose, bool(online), last_contact, problems, **figures))
     return sorted(found, key=lambda each: Ranked(each.online, not each.problems, each.gateway))
@@ -128,6 +133,8 @@ def _reported(
     if plan and summary["patient"] != plan.patient.id:
         yield "configured for another patient; install the configuration that enrolment wrote"
     yield from (f"{part}: {problem}" for part, problem in summary["problems"].items())
+    if summary.get("release"):
+        yield from ReleaseReport.model_validate(summary["release"]).problems
     for name, sensor in summary["sensors"].items():
         if _is_overdue(sensor) or _SILENT + name in faults:
             silence = sensor["silent_seconds"]
