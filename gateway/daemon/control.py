@@ -221,7 +221,8 @@ class PairTablet(Model):
 
 
 Request = Annotated[
-    Status | AskFitness | Report | Answer | Silence | ButtonTest | Import | PairTablet, Field(discriminator="command")
+    Status | AskFitness | Report | Answer | Silence | ButtonTest | Import | PairTablet,
+    Field(discriminator="command"),
 ]
 
 

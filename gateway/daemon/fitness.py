@@ -1,8 +1,5 @@
 """What the updater is told of the running daemon, to choose a moment and to judge a release."""
 
-import sys
-from pathlib import Path
-
 from gateway.daemon.hub import Hub
 from gateway.domain.responses import TECHNICAL
 from gateway.release.attempt import HOSPITAL, THIS_RELEASE, Fitness
@@ -17,7 +14,9 @@ def fitness_of(hub: Hub) -> Fitness:
     working = {
         f"sensor {name}"
         for name, sensor in view.sensors.items()
-        if not sensor.button and sensor.silent_seconds is not None and sensor.silent_seconds < _STREAMING_WITHIN
+        if not sensor.button
+        and sensor.silent_seconds is not None
+        and sensor.silent_seconds < _STREAMING_WITHIN
     }
     if HOSPITAL not in view.problems and (hub.has_had_a_receipt or not hub.expects_receipts):
         working.add(HOSPITAL)

@@ -15,7 +15,17 @@ from gateway.wire.records import Header, ReadingRecord
 from gateway.wire.releases import Want
 
 _SIGNED: tuple[type[Order], ...] = (Receipt, *(row.model for row in ORDERS.values() if row.model))
-_MODELS: tuple[Any, ...] = (Header, ReadingRecord, Part, EventRecord, Status, Manifest, Want, Envelope, *_SIGNED)
+_MODELS: tuple[Any, ...] = (
+    Header,
+    ReadingRecord,
+    Part,
+    EventRecord,
+    Status,
+    Manifest,
+    Want,
+    Envelope,
+    *_SIGNED,
+)
 
 
 def _batch_of(record: dict[str, Any], **beside: dict[str, Any]) -> dict[str, Any]:

@@ -77,8 +77,9 @@ class Offers(BaseModel):
     serial: int = 0
     from_hospital: Offer | None = None
     from_stick: Offer | None = None
-    # The digests of the last few indexes from sticks, so that one left in is tried once.
-    sticks_seen: tuple[str, ...] = ()
+    # It is remembered until its stick is pulled out, so that one left in is tried once.
+    last_stick: File | None = None
+    stick_serial: int = 0
 
     @property
     def open(self) -> list[Offer]:

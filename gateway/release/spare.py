@@ -92,7 +92,9 @@ def _carry(source: Path, target: Database) -> None:
             while chunk := list(islice(rows, _CHUNK)):
                 target.commit(run, chunk, None, {}, sync=False)
             progress = whole_progress(columns) or had
-            its_state = (snapshot[1] - base, state) if state and 0 <= snapshot[1] - base <= LAST_SEQUENCE else None
+            its_state = (
+                (snapshot[1] - base, state) if state and 0 <= snapshot[1] - base <= LAST_SEQUENCE else None
+            )
             if its_state or progress != had:
                 target.commit(run, [], its_state, {run: progress}, sync=True)
 

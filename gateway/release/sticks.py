@@ -11,8 +11,6 @@ from gateway.release.attempt import Offers
 from gateway.release.staging import Staging
 from gateway.wire.releases import File, Offer
 
-_REMEMBERED = 20
-
 
 class Sticks:
     def __init__(self, staging: Staging) -> None:
@@ -25,24 +23,27 @@ class Sticks:
         return next((each for each in self._found.values() if isinstance(each, str)), "")
 
     def follow(self, offers: Offers, paths: Iterable[Path], lacking: Collection[File]) -> Offers:
-        """Stages what the stick's offer is `lacking`, or offers the newest file that has not been tried."""
+        """Stages what the stick's offer is `lacking`, or offers the newest file unless it has been tried."""
         stamps = []
         for path in paths:
             with suppress(OSError):
                 stamps.append((path.stat().st_mtime_ns, path.stat().st_size, path))
+        was_in = offers.last_stick in self._found.values()
         self._found = {stamp: self._found.get(stamp) or _index_of(stamp[2]) for stamp in sorted(stamps)}
         held = {index: path for (_, _, path), index in self._found.items() if isinstance(index, File)}
+        if was_in and offers.last_stick not in held:
+            offers = offers.model_copy(update={"last_stick": None})
         if offer := offers.from_stick:
             if not lacking or (offer.index in held and self._copy(held[offer.index], lacking)):
                 return offers
-            # It was pulled out too soon, or is damaged. Putting one in again starts afresh.
-            return offers.model_copy(update={"from_stick": None, "sticks_seen": offers.sticks_seen[:-1]})
-        if not held or (index := [*held][-1]).digest in offers.sticks_seen:
+            # It was pulled out too soon, or is damaged.
+            return offers.model_copy(update={"from_stick": None, "last_stick": None})
+        if not held or (index := [*held][-1]) == offers.last_stick:
             return offers
         with bundle.opened(held[index]) as release:
             self._staging.copy(index, BytesIO(release.index))
-        seen = (*offers.sticks_seen, index.digest)[-_REMEMBERED:]
-        return offers.model_copy(update={"from_stick": Offer(index=index), "sticks_seen": seen})
+        offer = Offer(index=index, serial=offers.stick_serial - 1)
+        return offers.model_copy(update={"from_stick": offer, "last_stick": index, "stick_serial": offer.serial})
 
     def _copy(self, path: Path, files: Collection[File]) -> bool:
         try:

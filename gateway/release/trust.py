@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 from tuf.api import exceptions
-from tuf.api.metadata import Metadata, TargetFile
+from tuf.api.metadata import Metadata, Root, TargetFile
 from tuf.ngclient import FetcherInterface, Updater
 
 from gateway.release.bundle import METADATA, TARGETS, file_of
@@ -37,6 +37,19 @@ def _explained() -> Iterator[None]:
 
 def _texts_of(index: bytes) -> dict[str, str]:
     return TypeAdapter(dict[str, str]).validate_json(index)
+
+
+def check_root(root: bytes) -> Root:
+    try:
+        metadata = Metadata[Root].from_bytes(root)
+        if not isinstance(metadata.signed, Root):
+            raise exceptions.RepositoryError
+        metadata.signed.verify_delegate(Root.type, metadata.signed_bytes, metadata.signatures)
+    except exceptions.RepositoryError:
+        raise Refused(
+            "it is not a trust root; give the root.json that `vitalgate release keygen` wrote"
+        ) from None
+    return metadata.signed
 
 
 class _Fetcher(FetcherInterface):

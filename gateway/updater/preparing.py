@@ -40,7 +40,9 @@ def prepare(course: Course, offer: Offer, running: str) -> tuple[Path, Fitness]:
 def _trusted(course: Course, index: bytes) -> Trusted:
     """A Pi starts with the time at which it stopped, by which nothing would seem to have expired."""
     while not ((now := course.machine.look()) and (now.clock_is_trusted or course.settings.trust_the_clock)):
-        course.wait(Stage.WAITING, "the clock is not set, so expiry cannot be judged" if now else _NOT_RUNNING)
+        course.wait(
+            Stage.WAITING, "the clock is not set, so expiry cannot be judged" if now else _NOT_RUNNING
+        )
     return Trusted(index, course.home.trust_root.read_bytes(), course.home.metadata, course.staged.chunks)
 
 
@@ -111,6 +113,6 @@ def _hindrance(now: Fitness, offer: Offer) -> str:
     if now.is_alerting:
         return "an alert is open"
     # The hospital may have withdrawn it.
-    if offer.serial and HOSPITAL not in now.working:
+    if offer.is_the_hospitals and HOSPITAL not in now.working:
         return "the hospital cannot be reached"
     return ""

@@ -14,8 +14,7 @@ _MOST_TRIALS = 3
 def switch(course: Course, new: Path, before: Fitness) -> None:
     old, trials = course.current, course.attempt.trials + 1
     course.machine.link(course.home.previous, old)
-    changes = {"old": old.name, "new": new.name, "before": before, "lacked": frozenset(), "trials": trials}
-    course.note(Stage.ON_TRIAL, **changes)
+    course.note(Stage.ON_TRIAL, old=old.name, new=new.name, before=before, lacked=frozenset(), trials=trials)
     course.machine.link(course.home.current, new)
 
 
@@ -32,7 +31,9 @@ def judge(course: Course) -> None:
             return course.note(Stage.GOING_BACK, "it crashed or hung")
         at = machine.now()
         lacking_since = {part: lacking_since.get(part, at) for part in now.lacks(attempt.before or now)}
-        if lacked := frozenset(part for part, since in lacking_since.items() if at - since >= settings.patience):
+        if lacked := frozenset(
+            part for part, since in lacking_since.items() if at - since >= settings.patience
+        ):
             return course.note(Stage.GOING_BACK, _in_words(lacked), lacked=lacked)
         if at - began >= settings.trial and not lacking_since:
             return course.note(Stage.INSTALLED)
@@ -60,7 +61,9 @@ def compare(course: Course) -> None:
     if now and not attempt.lacked <= now.lacks(attempt.before or now):
         course.note(Stage.FAILED, attempt.reason)
     elif attempt.trials >= _MOST_TRIALS:
-        course.note(Stage.FAILED, f"in {_MOST_TRIALS} trials {attempt.reason}, though the old one did no better")
+        course.note(
+            Stage.FAILED, f"in {_MOST_TRIALS} trials {attempt.reason}, though the old one did no better"
+        )
     else:
         course.note(Stage.WAITING)
 

@@ -32,8 +32,12 @@ class Offer(BaseModel):
 
     # The release's signed metadata, which names its other files.
     index: File
-    # That of the order that brought it, or 0 for a USB stick.
-    serial: int = Field(0, ge=0)
+    # That of the order that brought it. Those from USB sticks count down from -1.
+    serial: int
+
+    @property
+    def is_the_hospitals(self) -> bool:
+        return self.serial > 0
 
 
 class Want(BaseModel):
@@ -118,6 +122,6 @@ class ReleaseReport(BaseModel):
     @property
     def problems(self) -> list[str]:
         """A failure is one until the hospital withdraws that release, or offers another."""
-        is_the_hospitals = self.offer is not None and 0 < self.offer.serial == self.serial
-        failure = [self.in_words] if self.row.is_failure and is_the_hospitals else []
+        still_stands = self.offer is not None and self.offer.serial == self.serial
+        failure = [self.in_words] if self.row.is_failure and still_stands else []
         return failure + ([f"a release cannot be staged: {self.trouble}"] if self.trouble else [])

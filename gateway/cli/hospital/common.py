@@ -75,6 +75,11 @@ def audited(sql: "Connection", action: str, patient: str | None = None, detail: 
     actor().did(sql, action, patient, detail)
 
 
+def printable(words: str) -> str:
+    """Those that come from a gateway must not drive the terminal."""
+    return "".join(filter(str.isprintable, words))
+
+
 def tables_of(template: Path | None, settings: "Settings") -> dict[str, Any]:
     from gateway.hospital.admin import kits
     from gateway.tomlfile import read_toml

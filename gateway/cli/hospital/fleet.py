@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gateway.cli.common import json_option, print_json
-from gateway.cli.hospital.common import config_option, opened
+from gateway.cli.hospital.common import config_option, opened, printable
 
 # 1 and 2 say that the command itself failed.
 _TROUBLE = 3
@@ -24,15 +24,18 @@ def command(config_path: Path, as_json: bool) -> None:
         now = time.time()
         fleet = gateway_health(sql, now)
     if not as_json:
-        click.echo(f"{'GATEWAY':20} {'PATIENT':16} {'LAST CONTACT':13} {'BACKLOG':>8}  PROBLEMS")
+        click.echo(
+            f"{'GATEWAY':20} {'PATIENT':16} {'RELEASE':9} {'LAST CONTACT':13} {'BACKLOG':>8}  PROBLEMS"
+        )
     for each in fleet:
         if as_json:
             print_json(asdict(each) | {"last_contact": each.last_contact and rfc3339(each.last_contact)})
             continue
         heard = f"{roughly(now - each.last_contact)} ago" if each.last_contact else "never"
         backlog = "-" if each.backlog is None else each.backlog
-        # The words come from the gateway, and must not drive the terminal.
-        problems = "".join(filter(str.isprintable, "; ".join(each.problems))) or "none"
-        click.echo(f"{each.gateway:20} {each.patient:16} {heard:13} {backlog:>8}  {problems}")
+        problems, release = "; ".join(each.problems) or "none", each.version or "-"
+        news = f" ({each.release})" if each.release not in ("", *each.problems) else ""
+        start = f"{each.gateway:20} {each.patient:16} {release:9} {heard:13} {backlog:>8}"
+        click.echo(printable(f"{start}  {problems}{news}"))
     if any(each.problems for each in fleet):
         sys.exit(_TROUBLE)

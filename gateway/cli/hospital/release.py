@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gateway.cli.common import json_option, print_json
-from gateway.cli.hospital.common import FILE, acl_option, actor, config_option, opened
+from gateway.cli.hospital.common import FILE, acl_option, actor, config_option, opened, printable
 from gateway.domain.errors import VitalgateError
 from gateway.domain.times import parse_duration, roughly
 
@@ -26,9 +26,13 @@ def command() -> None:
 
 @command.command()
 @click.argument("file", type=FILE)
-@click.option("--stages", default="1,5%,25%,100%", show_default=True, help="How many each stage reaches in all.")
+@click.option(
+    "--stages", default="1,5%,25%,100%", show_default=True, help="How many each stage reaches in all."
+)
 @click.option("--first", multiple=True, metavar="GATEWAY", help="Begin with this gateway.")
-@click.option("--soak", type=parse_duration, default="6h", show_default=True, help="The wait after each stage.")
+@click.option(
+    "--soak", type=parse_duration, default="6h", show_default=True, help="The wait after each stage."
+)
 @click.option(
     "--tolerate",
     type=click.FloatRange(0, 50),
@@ -85,7 +89,9 @@ def _let_homes_fetch(settings: "Settings", acl_file: Path | None) -> None:
         if _MAY_FETCH not in rules.splitlines():
             acl.write(path, f"{_MAY_FETCH}\n{rules}")
             if not acl.reload_broker(path):
-                click.echo(f"A rule was added to {path}. Reload the broker, or no home can fetch the release.")
+                click.echo(
+                    f"A rule was added to {path}. Reload the broker, or no home can fetch the release."
+                )
     except VitalgateError as error:
         click.echo(f"See that the broker has the rule `{_MAY_FETCH}`. It was not checked: {error}.")
 
@@ -109,7 +115,7 @@ def status(config_path: Path, as_json: bool) -> None:
             print_json({"type": "gateway"} | home._asdict())
     else:
         count = Counter(home.standing for home in homes)
-        click.echo(_printable(f"Release {rollout.version}: {_state(rollout)}."))
+        click.echo(printable(f"Release {rollout.version}: {_state(rollout)}."))
         click.echo(", ".join(f"{each}: {count[each]}" for each in Standing if count[each]))
         _list([h for h in homes if h.detail or h.standing not in (Standing.HAS_IT, Standing.NOT_OFFERED)])
     if rollout.state == "stopped":
@@ -127,12 +133,7 @@ def _state(rollout: "Rollout") -> str:
 
 def _list(homes: list["Home"]) -> None:
     for home in homes:
-        click.echo(_printable(f"{home.gateway:20} {home.standing:12} {home.detail}").rstrip())
-
-
-def _printable(line: str) -> str:
-    """The words come from a gateway, and must not drive the terminal."""
-    return "".join(filter(str.isprintable, line))
+        click.echo(printable(f"{home.gateway:20} {home.standing:12} {home.detail}").rstrip())
 
 
 @command.command()
@@ -154,4 +155,6 @@ def withdraw(config_path: Path) -> None:
         from gateway.hospital.rollout import steering
 
         rollout = steering.withdraw(sql, actor(), time.time())
-    click.echo(f"Release {rollout.version} is withdrawn. Homes that have it keep it until you send a newer one.")
+    click.echo(
+        f"Release {rollout.version} is withdrawn. Homes that have it keep it until you send a newer one."
+    )

@@ -33,7 +33,12 @@ from gateway.release.wheels import gather
 @click.option("--days", type=click.IntRange(1, 3650), default=90, show_default=True, help="Until it expires.")
 @click.option("--out", type=NEW_FILE, help=f"[default: vitalgate-VERSION{SUFFIX}]")
 def command(
-    source: Path, folder: Path, platforms: tuple[str, ...], extras: tuple[str, ...], days: int, out: Path | None
+    source: Path,
+    folder: Path,
+    platforms: tuple[str, ...],
+    extras: tuple[str, ...],
+    days: int,
+    out: Path | None,
 ) -> None:
     """Build and sign a release from SOURCE, which is a copy of the project or its wheel."""
     if not all(re.fullmatch(r"\w+-3\.\d+", each) for each in platforms):

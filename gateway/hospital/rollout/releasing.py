@@ -52,7 +52,9 @@ class Releasing:
                         await self._database.write(steering.steer, *found, time.time())
 
     async def _serve(self) -> None:
-        await Reconnecting().run(self._answer_wants, lambda why: log.debug("cannot serve a release", reason=why))
+        await Reconnecting().run(
+            self._answer_wants, lambda why: log.debug("cannot serve a release", reason=why)
+        )
 
     async def _answer_wants(self) -> None:
         group = f"$share/{self._broker.group}/" if self._broker.group else ""

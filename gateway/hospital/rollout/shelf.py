@@ -2,10 +2,9 @@
 
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from gateway.domain.errors import VitalgateError
 from gateway.release import bundle
 from gateway.release.contents import Contents, Refused
 from gateway.release.files import put_in_place, write_whole
@@ -13,7 +12,8 @@ from gateway.release.trust import Trusted
 from gateway.wire.releases import File, Want
 
 
-class Shelved(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Shelved:
     contents: Contents
     index: File
     expires: float

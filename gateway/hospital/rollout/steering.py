@@ -46,7 +46,9 @@ def start(sql: Connection, rollout: Rollout, by: Actor) -> list[Home]:
 def review(sql: Connection, now: float) -> tuple[int, Rollout, list[Home]] | None:
     """The slow part of steering, which holds up no writer."""
     revision, rollout = load(sql)
-    return (revision, rollout, standings(sql, rollout, now)) if rollout and rollout.state == "running" else None
+    return (
+        (revision, rollout, standings(sql, rollout, now)) if rollout and rollout.state == "running" else None
+    )
 
 
 def steer(sql: Connection, revision: int, was: Rollout, homes: Sequence[Home], now: float) -> None:
