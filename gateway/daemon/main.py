@@ -56,7 +56,9 @@ class Daemon:
         self._control = Control(self._folder, self.hub)
         self._waveforms = Waveforms(self.hub.emit)
         self.is_erasing = False
-        self._releases = Releases(self._folder, lambda: any(a.response.urgent for a in self.hub.view().alerts))
+        self._releases = Releases(
+            self._folder, lambda: any(a.response.urgent for a in self.hub.view().alerts)
+        )
         self.hub.release_report = self._releases.report
         self._rewiring, self._discharge_changed = asyncio.Lock(), asyncio.Event()
 

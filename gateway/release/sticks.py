@@ -43,7 +43,9 @@ class Sticks:
         with bundle.opened(held[index]) as release:
             self._staging.copy(index, BytesIO(release.index))
         offer = Offer(index=index, serial=offers.stick_serial - 1)
-        return offers.model_copy(update={"from_stick": offer, "last_stick": index, "stick_serial": offer.serial})
+        return offers.model_copy(
+            update={"from_stick": offer, "last_stick": index, "stick_serial": offer.serial}
+        )
 
     def _copy(self, path: Path, files: Collection[File]) -> bool:
         try:

@@ -18,14 +18,17 @@ class Maker:
     def release(
         self, version="0.2.0", behaviour="good", days=30, platform=None, extras=(), library=b"library"
     ):
-        self._made += 1
         own = self.folder / f"vitalgate-{version}-py3-none-any.whl"
         own.write_text(f"{version} {behaviour}")
         (self.folder / LIBRARY).write_bytes(library)
-        platforms = {platform or this_platform(): (own.name, LIBRARY)}
+        return self.sign(version, [own, self.folder / LIBRARY], days, platform, extras)
+
+    def sign(self, version, wheels, days=30, platform=None, extras=()):
+        self._made += 1
+        platforms = {platform or this_platform(): tuple(each.name for each in wheels)}
         out = self.folder / f"{self._made}.vgrelease"
         contents = Contents(version=version, extras=extras, platforms=platforms)
-        self.keys.sign(contents, [own, self.folder / LIBRARY], datetime.now(UTC) + timedelta(days), out)
+        self.keys.sign(contents, wheels, datetime.now(UTC) + timedelta(days), out)
         return out
 
 
@@ -52,3 +55,37 @@ def wheel(folder, name, version, metadata="", files=None):
         for each, text in contents.items():
             archive.writestr(each, text)
     return path
+
+
+# Each is a release that first migrates the database, so that the old one cannot open it.
+_MIGRATES = "from gateway.store import schema; schema.MIGRATIONS += ('CREATE TABLE later (one)',)"
+_FAULTS = {
+    "good": "",
+    # Once it has stored a reading.
+    "crashes": """
+import os, threading
+from gateway.daemon.hub import Hub
+keep = Hub.keep
+def keep_and_crash(hub, at, record):
+    if type(record).__name__ == "Reading":
+        threading.Timer(3, os.abort).start()
+    return keep(hub, at, record)
+Hub.keep = keep_and_crash
+""",
+    "never-connects": """
+import asyncio
+from gateway.uplink.uplink import Uplink
+Uplink._connect_and_serve = lambda uplink: asyncio.Future()
+""",
+}
+
+
+def thin_wheel(folder, version, behaviour, libraries):
+    """A release that runs the code in `libraries` with a fault, and so is built in a moment."""
+    program = f"import sys\n{_MIGRATES}\nif 'run' in sys.argv:\n    exec({_FAULTS[behaviour]!r})\n"
+    files = {
+        "libraries.pth": "".join(f"{each}\n" for each in libraries),
+        "behaving.py": f"{program}from gateway.cli import main\n",
+        "INFO/entry_points.txt": "[console_scripts]\nvitalgate = behaving:main\n",
+    }
+    return wheel(folder, "vitalgate", version, files=files)
