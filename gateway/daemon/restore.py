@@ -13,7 +13,7 @@ import structlog
 from gateway.domain.errors import VitalgateError
 from gateway.domain.events import Started, Tick
 from gateway.domain.reading import Reading
-from gateway.domain.times import DAY, Moment
+from gateway.domain.times import DAY, HOUR, Moment
 from gateway.monitor.state import State
 from gateway.monitor.step import Monitor, Output, Setup
 from gateway.monitor.stored import dump_state, load_state
@@ -23,6 +23,8 @@ from gateway.wire.records import decode_reading
 log = structlog.get_logger()
 
 _LONGEST_LIFE = 365_000 * DAY
+# An older copy might bring back what has long ended.
+_MENDS_WITHIN = HOUR
 # These keep an emergency going, so they are the last to be given up.
 _VITAL_SECTIONS = ("hospital_plan", "risk", "desk", "clock")
 _NOT_SECTIONS = ("patient", "format", "lost_sections")
@@ -42,6 +44,9 @@ def restore(setup: Setup, recovered: Recovered, at: Moment, started: Started) ->
     copies = list(dict.fromkeys(filter(None, (recovered.snapshot, *recovered.reserves))))
     readable = {copy: state for copy in copies if (state := _parsed(copy))}
     newest_first = sorted(readable, key=lambda copy: -readable[copy].clock.now)
+    if len(newest_first) > 1:
+        newest, earlier = newest_first[:2]
+        readable[newest] = _mended(newest, readable[newest], readable[earlier])
     for copy, state in _candidates(newest_first, readable):
         if state.patient != setup.plan.patient.id:
             return Restored(Monitor(setup), [])
@@ -57,6 +62,12 @@ def restore(setup: Setup, recovered: Recovered, at: Moment, started: Started) ->
             return Restored(monitor, outputs)
     lost = ["any"] if copies or recovered.snapshot_damaged else []
     return Restored(Monitor(setup, State(setup.plan.patient.id, lost_sections=lost)), [])
+
+
+def _mended(copy: bytes, state: State, earlier: State) -> State:
+    """A release that was undone may have saved some sections in a form of its own."""
+    is_recent = earlier.patient == state.patient and state.clock.now - earlier.clock.now < _MENDS_WITHIN
+    return load_state(copy, earlier) if state.lost_sections and is_recent else state
 
 
 def _candidates(copies: Sequence[bytes], states: dict[bytes, State]) -> Iterator[tuple[bytes, State]]:
@@ -106,6 +117,6 @@ def _parsed(copy: bytes) -> State | None:
         return None
     if state.lost_sections:
         log.error(
-            "parts of a saved state cannot be read, and start afresh", parts=",".join(state.lost_sections)
+            "parts of a saved state cannot be read", parts=",".join(state.lost_sections)
         )
     return state

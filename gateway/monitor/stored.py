@@ -31,7 +31,8 @@ def dump_state(state: State) -> bytes:
     return _adapter().dump_json(state)
 
 
-def load_state(stored: bytes | str) -> State:
+def load_state(stored: bytes | str, earlier: State | None = None) -> State:
+    """A section that cannot be read is reported as lost, and goes back to what it was `earlier`."""
     try:
         data = from_json(stored)
     except ValueError:
@@ -45,22 +46,24 @@ def load_state(stored: bytes | str) -> State:
                 convert(data)
             except (LookupError, TypeError, AttributeError, ValueError):
                 lost.append(section)
-    state = _validated(data, lost)
+    state = _validated(data, lost, from_json(dump_state(earlier)) if earlier else {})
     state.lost_sections = list(dict.fromkeys(lost))
     _mend(state)
     return state
 
 
-def _validated(data: Json, lost: list[str]) -> State:
+def _validated(data: Json, lost: list[str], earlier: Json) -> State:
     while True:
         try:
             return _adapter().validate_python(data, context=STORED)
         except ValidationError as error:
             *parents, name = _section_of(error.errors()[0]["loc"])
-        holder = data
+        holder, its_earlier = data, earlier
         for parent in parents:
-            holder = holder[parent]
+            holder, its_earlier = holder[parent], its_earlier.get(parent, {})
         del holder[name]
+        if name in its_earlier:
+            holder[name] = its_earlier.pop(name)
         lost.append(".".join(map(str, (*parents, name)[:2])))
 
 

@@ -87,7 +87,7 @@ class Keys:
 
     def _metadata(self, files: Mapping[str, TargetFile], expires: datetime) -> dict[str, bytes]:
         # The time serves as TUF's version, so that there is no counter to lose.
-        root, number = self._root(), time.time_ns() // 10**6
+        root, number = self._root(), time.time_ns() // 1000
         signer = self._signer(SIGNING_KEY, root)
         targets = _signed(Targets(number, expires=expires, targets=dict(files)), signer)
         listed = {"targets.json": MetaFile.from_data(number, targets, _HASHES)}
