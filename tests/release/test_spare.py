@@ -1,7 +1,9 @@
 """Taking the spare database back."""
 
 import asyncio
+import json
 import os
+from datetime import UTC
 import sqlite3
 from contextlib import closing, suppress
 from itertools import count
@@ -9,6 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from gateway.daemon.hub import Hub
+from gateway.daemon.system_clock import SystemClock
+from gateway.domain.reading import Reading
+from gateway.monitor.step import Setup
+from gateway.monitor.stored import dump_state
+from tests.support.emergencies import SHOCK
+from tests.support.home import care_plan
 from gateway.release import spare
 from gateway.store import reserve
 from gateway.store.database import Database
@@ -110,3 +119,34 @@ async def test_the_records_of_a_database_that_the_release_corrupted_are_rescued(
     assert (await running.read(NEW, ((1, 4),), False, 10))[0] == rows(NEW, 1, 4)
     assert (await running.read(OLD, ((1, 5),), False, 10))[0] == rows(OLD, 1, 5)
     await running.close()
+
+
+async def hub_in(folder, run):
+    hub, setup = Hub(SystemClock(), lambda hub: Store(folder, run, hub.emit)), Setup(care_plan(), UTC)
+    hub.restore(setup, await hub.store.recover())
+    hub.start(setup)
+    return hub
+
+
+async def test_an_emergency_from_the_trial_and_what_was_learned_before_it_outlive_a_later_state(tmp_path):
+    (tmp_path / "releases").mkdir()
+    old = await hub_in(tmp_path, OLD)
+    old.emit(Reading("cuff", {"systolic": 124, "diastolic": 78}))
+    await old.store.close()
+    learned = old.monitor.state.risk.usual.spots
+    spare.make(tmp_path)
+    new = await hub_in(tmp_path, NEW)
+    new.emit(Reading("cuff", SHOCK))
+    await new.store.close()
+    later = json.loads(dump_state(new.monitor.state)) | {"format": 3}
+    later["risk"]["usual"]["spots"] = "packed"
+    with closing((database := Database(tmp_path / DATABASE)).connection):
+        database.commit(NEW, [], (new.store.runs[NEW].last, json.dumps(later).encode()), {}, True)
+    alter(tmp_path, "CREATE TABLE later (one)")
+
+    spare.take_back(tmp_path)
+    again = await hub_in(tmp_path, "c" * 16)
+    await again.store.close()
+    assert learned and again.monitor.state.risk.usual.spots == learned
+    assert [alert.id for alert in again.view().alerts if alert.response.urgent] == [new.view().alerts[0].id]
+    assert again.view().problems["state"] == "could not read risk.usual of the saved state"
