@@ -24,6 +24,13 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600, owner: os.stat_re
     sync(path.parent)
 
 
+def put_in_place(draft: Path, path: Path) -> None:
+    """For a file too large to hold in memory."""
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
 def sync(*paths: Path) -> None:
     """A new or removed name is on the disk only once its folder has been synced."""
     for path in paths:

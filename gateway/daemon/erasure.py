@@ -8,10 +8,10 @@ from typing import Any
 
 import tomlkit
 
-from gateway.daemon.shredding import shred, write_over
 from gateway.daemon.vacant import ERASING, state_dir
 from gateway.domain.errors import VitalgateError
 from gateway.durable import sync, write_whole
+from gateway.shredding import shred, write_over
 from gateway.tomlfile import read_toml
 
 # The tables about the patient, their people and their home. The others are about the kit.

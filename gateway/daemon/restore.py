@@ -116,7 +116,5 @@ def _parsed(copy: bytes) -> State | None:
         log.error("a saved state cannot be read")
         return None
     if state.lost_sections:
-        log.error(
-            "parts of a saved state cannot be read", parts=",".join(state.lost_sections)
-        )
+        log.error("parts of a saved state cannot be read", parts=",".join(state.lost_sections))
     return state

@@ -7,17 +7,20 @@ For that, every later schema must answer the three queries here, if need be thro
 proves it on a specimen before it switches.
 """
 
+import os
 import sqlite3
 import tempfile
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
 import structlog
 
 from gateway.domain.errors import VitalgateError
-from gateway.release.files import put_in_place, sync
+from gateway.durable import put_in_place, sync
 from gateway.release.staging import FOLDER
+from gateway.shredding import shred
 from gateway.store import reserve
 from gateway.store.checked import RUN_ID, whole_progress, whole_record, whole_state
 from gateway.store.database import Database
@@ -43,7 +46,7 @@ def make(state_dir: Path) -> None:
     """Beside the running daemon, which it does not hold up."""
     spare = path_in(state_dir)
     for old in spare.parent.glob(f"{spare.name}*"):
-        old.unlink()
+        shred(old)
     draft = spare.with_name(f"{spare.name}.new")
     with closing(open_read_only(state_dir / DATABASE)) as live, closing(sqlite3.connect(draft)) as copy:
         live.backup(copy)
@@ -71,6 +74,9 @@ def take_back(state_dir: Path) -> None:
     for ending in ("-wal", "-shm"):
         Path(f"{live}{ending}").unlink(missing_ok=True)
     sync(state_dir)
+    # It is shredded later, as that would hold up the start.
+    with suppress(OSError):
+        os.link(live, spare.path.with_name(f"undone-{time.time_ns()}.db"))
     put_in_place(spare.path, live)
 
 

@@ -11,9 +11,10 @@ from typing import IO
 from pydantic import ValidationError
 
 from gateway.domain.errors import VitalgateError
+from gateway.durable import put_in_place, write_whole
 from gateway.release.attempt import Offers
 from gateway.release.bundle import digest_of
-from gateway.release.files import put_in_place, write_whole
+from gateway.shredding import shred
 from gateway.store.upkeep import LOW_DISK
 from gateway.wire.releases import File
 
@@ -100,6 +101,7 @@ class Staging(Staged):
         put_in_place(self._draft(file), self.folder / file.digest)
 
     def clear(self) -> None:
+        """Copies of the database are among these, and no later erasure could find them."""
         for path in self.folder.glob("*"):
             if path.name not in (_OFFERS, _WAKE):
-                path.unlink()
+                shred(path)

@@ -13,8 +13,8 @@ from typing import Any
 
 from gateway.daemon.control_client import ask
 from gateway.domain.errors import VitalgateError
+from gateway.durable import write_whole
 from gateway.release.attempt import Attempt, Fitness, Home
-from gateway.release.files import write_whole
 from gateway.store.rows import DATABASE
 
 _SERVICE = "vitalgate"
@@ -48,7 +48,7 @@ class Machine:
         return min(shutil.disk_usage(self.state_dir).free, shutil.disk_usage(self.home.folder).free) - taken
 
     def record(self, attempt: Attempt) -> None:
-        write_whole(self.home.attempt, attempt.model_dump_json().encode())
+        write_whole(self.home.attempt, attempt.model_dump_json().encode(), mode=0o644)
 
     def build(self, folder: Path, extras: Collection[str], wheels: Collection[Path]) -> None:
         """From these wheels alone, whatever pip is configured to use."""

@@ -10,8 +10,9 @@ import pytest
 import tomlkit
 from click.testing import CliRunner
 
+from gateway import shredding
 from gateway.cli import main
-from gateway.daemon import erasure, leaving, shredding
+from gateway.daemon import erasure, leaving
 from gateway.daemon.main import Daemon
 from gateway.daemon.vacancy import Vacancy
 from gateway.domain import events

@@ -87,7 +87,12 @@ async def test_only_the_piece_that_was_asked_for_is_taken():
     pieces, file = Pieces(), file_of(b"whole")
     getting, want = asyncio.create_task(pieces.get(file, 1)), Want(digest=file.digest, offset=1, length=4)
     await asyncio.sleep(0)
-    for wrong in (b"", want.head, want.head + b"longer", want.model_copy(update={"offset": 0}).head + b"whol"):
+    for wrong in (
+        b"",
+        want.head,
+        want.head + b"longer",
+        want.model_copy(update={"offset": 0}).head + b"whol",
+    ):
         with pytest.raises(VitalgateError):
             pieces.take(wrong)
     pieces.take(want.head + b"hole")

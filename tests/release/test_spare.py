@@ -3,9 +3,9 @@
 import asyncio
 import json
 import os
-from datetime import UTC
 import sqlite3
 from contextlib import closing, suppress
+from datetime import UTC
 from itertools import count
 from pathlib import Path
 
@@ -16,14 +16,14 @@ from gateway.daemon.system_clock import SystemClock
 from gateway.domain.reading import Reading
 from gateway.monitor.step import Setup
 from gateway.monitor.stored import dump_state
-from tests.support.emergencies import SHOCK
-from tests.support.home import care_plan
 from gateway.release import spare
 from gateway.store import reserve
 from gateway.store.database import Database
 from gateway.store.rows import DATABASE, Kind, Progress, Row
 from gateway.store.store import Store
 from tests.release.pi import PowerCut
+from tests.support.emergencies import SHOCK
+from tests.support.home import care_plan
 from tests.support.network import until
 
 OLD, NEW = "a" * 16, "b" * 16

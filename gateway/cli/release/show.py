@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.common import config_option, json_option, print_json, state_dir
+from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.control_client import ask
+from gateway.daemon.vacant import state_dir
 from gateway.wire.releases import ReleaseReport, Stage
 
 

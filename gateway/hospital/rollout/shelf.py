@@ -5,9 +5,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateway.durable import put_in_place, write_whole
 from gateway.release import bundle
 from gateway.release.contents import Contents, Refused
-from gateway.release.files import put_in_place, write_whole
 from gateway.release.trust import Trusted
 from gateway.wire.releases import File, Want
 
