@@ -6,7 +6,7 @@ The tests share the machine, and each goes on from the last.
 import asyncio
 import json
 import shutil
-from itertools import count, pairwise
+from itertools import count
 
 import pytest
 import pytest_asyncio
@@ -24,14 +24,25 @@ from tests.boot.machine import PATIENCE
 from tests.hospital.homes import Ward
 from tests.hospital.servers import Server, configure
 from tests.hospital.test_commands import run
-from tests.release.making import Maker, thin_wheel
+from tests.release.making import MIGRATION, Maker, thin_wheel
 from tests.support.network import until
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(4 * PATIENCE), pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(6 * PATIENCE), pytest.mark.asyncio(loop_scope="module")]
 
 PLATFORM = SYSTEM.cpu + {"bookworm": "-3.11", "trixie": "-3.13"}[SYSTEM.suite]
 ATTEMPT = "/opt/vitalgate/attempt.json"
-SETTINGS = {"calm": "3s", "start_within": "2m", "patience": "40s", "trial": "50s", "trust_the_clock": True}
+SETTINGS = {"calm": "3s", "start_within": "8m", "patience": "45s", "trial": "60s", "trust_the_clock": True}
+# To spare the emulated processor, each release borrows the first one's pip, and a thin one its libraries too.
+BORROWING = r"""
+    cp -a /opt/vitalgate/current/lib/python3*/site-packages /opt/libraries
+    mkdir /opt/pip; cp -a /opt/libraries/pip /opt/pip
+    cat >$(echo /usr/lib/python3.*/ensurepip)/__main__.py <<'END'
+import pathlib, sys
+pip = pathlib.Path(sys.prefix, "bin", "pip")
+pip.write_text(f'#!/bin/sh\nPYTHONPATH=/opt/pip exec {sys.executable} -m pip "$@"')
+pip.chmod(0o755)
+END
+"""
 
 
 class Fleet:
@@ -78,23 +89,13 @@ class Fleet:
         await self.machine.until("[ $(ls -d /opt/vitalgate/release-* | wc -l) = 1 ]")
         assert not {"disk", "state"} & set(rows(tables.gateways)[0].summary["problems"])
 
-    async def stream(self):
-        """Each second. The broker keeps none of these for a gateway that is away."""
-        for second in count():
-            await self.home.hospital.client.publish("home/strap", json.dumps({"heart_rate": 70 + second % 5}))
-            await asyncio.sleep(1)
-
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def fleet(tmp_path_factory):
     folder = tmp_path_factory.mktemp("boot")
     maker = Maker(folder / "maker")
-    script = f"""
-        echo '{maker.root.decode()}' >/root/root.json
-        scripts/install --trust /root/root.json
-        cp -a /opt/vitalgate/current/lib/python3*/site-packages /opt/libraries
-    """
-    async with booted_home(build(folder, script)) as home:
+    script = f"echo '{maker.root.decode()}' >/root/root.json; scripts/install --trust /root/root.json"
+    async with booted_home(build(folder, script + BORROWING)) as home:
         path, settings = configure(folder, home.broker.url)
         with Database(settings.hospital) as database:
             ward = Ward(settings, database)
@@ -102,7 +103,7 @@ async def fleet(tmp_path_factory):
             config = enrolment.gateway_tables(settings, "home-17", ward.do(plan_of, "p-001")) | {
                 "mqtt": {"url": home.uplink.url},
                 "home_mqtt": {"url": home.broker.url},
-                "sensors": [{"name": n, "device": "mqtt", "topic": f"home/{n}"} for n in ("patch", "strap")],
+                "sensors": [{"name": "patch", "device": "mqtt", "topic": "home/patch"}],
                 "sms": [{"provider": "http", "url": home.sms.url}],
             }
             await home.machine.write(CONFIG, tomlkit.dumps(config))
@@ -119,12 +120,46 @@ async def test_the_service_cannot_write_what_root_trusts_or_runs(fleet):
     assert await fleet.machine.run(f"cd /; {find}") == ""
 
 
+async def test_a_release_on_a_stick_that_migrates_the_database_and_crashes(fleet):
+    await fleet.machine.plug_stick(fleet.thin("0.2.0", "crashes"))
+    await fleet.on_trial("0.2.0")
+    await fleet.machine.unplug("stick")
+    fleet.home.uplink.stalled = True
+    await fleet.measure()
+    assert (await fleet.reaches("0.2.0", "failed"))["reason"] == "it crashed or hung"
+    fleet.home.uplink.reset()
+    await fleet.is_monitoring("0.1.0")
+
+
+async def test_a_release_that_never_connects_stops_the_rollout(fleet):
+    await fleet.roll_out(fleet.thin("0.3.0", "never-connects"))
+    await fleet.on_trial("0.3.0")
+    await fleet.measure()
+    assert (await fleet.reaches("0.3.0", "failed"))["reason"] == "it did not reach the hospital"
+    await fleet.is_monitoring("0.1.0")
+    await fleet.hospital_has("stopped a rollout")
+
+
+async def test_a_good_release_with_a_power_cut_in_its_build_and_another_in_its_trial(fleet):
+    await fleet.roll_out(fleet.thin("0.4.0", "good"))
+    await fleet.reaches("0.4.0", "building")
+    await fleet.machine.cut_power()
+    await fleet.machine.boot()
+    await fleet.on_trial("0.4.0")
+    await fleet.measure()
+    await fleet.machine.cut_power()
+    await fleet.machine.boot()
+    await fleet.reaches("0.4.0", "installed")
+    await fleet.is_monitoring("0.4.0")
+    await fleet.hospital_has("finished a rollout")
+
+
 async def test_a_forged_an_older_and_an_expired_release_on_a_stick(fleet, tmp_path):
     process = await fleet.home.service("MainPID")
     for release, words in (
-        (fleet.thin("0.2.0", "good", Maker(tmp_path / "forger")), "a key that is not trusted"),
-        (fleet.thin("0.0.9", "good"), "it is not newer than 0.1.0"),
-        (fleet.thin("0.2.0", "good", days=-1), "it has expired"),
+        (fleet.thin("0.5.0", "good", Maker(tmp_path / "forger")), "a key that is not trusted"),
+        (fleet.thin("0.3.0", "good"), "it is not newer than 0.4.0"),
+        (fleet.thin("0.5.0", "good", days=-1), "it has expired"),
     ):
         await fleet.machine.plug_stick(release)
         await fleet.machine.until(f"grep -q '{words}' {ATTEMPT} && vitalgate release show | grep '{words}'")
@@ -137,51 +172,14 @@ async def test_this_project_as_a_whole_release_from_the_hospital(fleet, tmp_path
     source, out = tmp_path / "source", tmp_path / "whole.vgrelease"
     shutil.copytree(PROJECT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
     project = tomlkit.parse((source / "pyproject.toml").read_text())
-    project["project"]["version"] = "0.2.0"
+    project["project"]["version"] = "0.6.0"
     (source / "pyproject.toml").write_text(tomlkit.dumps(project))
+    with (source / "gateway/store/schema.py").open("a") as schema:
+        schema.write(f"MIGRATIONS += ({MIGRATION!r},)\n")
     words = ("make", source, "--keys", fleet.maker.folder / "keys", "--platform", PLATFORM, "--out", out)
     made = await asyncio.to_thread(CliRunner().invoke, main, ["release", *map(str, words)])
     assert made.exit_code == 0, made.output
-    streaming = asyncio.create_task(fleet.stream())
     await fleet.roll_out(out)
-    await fleet.reaches("0.2.0", "on-trial")
-    await fleet.reaches("0.2.0", "installed")
-    await fleet.is_monitoring("0.2.0")
-    streaming.cancel()
-    heard = sorted(row.time for row in fleet.ward.rows(tables.readings) if row.heart_rate)
-    gap = max(later - earlier for earlier, later in pairwise(heard))
-    print(made.output, f"The longest gap in {len(heard)} streamed readings was {gap:.1f} s.")
-    await fleet.hospital_has("finished a rollout")
-
-
-async def test_a_release_on_a_stick_that_migrates_the_database_and_crashes(fleet):
-    await fleet.machine.plug_stick(fleet.thin("0.3.0", "crashes"))
-    await fleet.on_trial("0.3.0")
-    await fleet.machine.unplug("stick")
-    fleet.home.uplink.stalled = True
-    await fleet.measure()
-    assert (await fleet.reaches("0.3.0", "failed"))["reason"] == "it crashed or hung"
-    fleet.home.uplink.reset()
-    await fleet.is_monitoring("0.2.0")
-
-
-async def test_a_release_that_never_connects_stops_the_rollout(fleet):
-    await fleet.roll_out(fleet.thin("0.4.0", "never-connects"))
-    await fleet.on_trial("0.4.0")
-    await fleet.measure()
-    assert (await fleet.reaches("0.4.0", "failed"))["reason"] == "it did not reach the hospital"
-    await fleet.is_monitoring("0.2.0")
-    await fleet.hospital_has("stopped a rollout")
-
-
-async def test_a_good_release_with_a_power_cut_in_its_build_and_another_in_its_trial(fleet):
-    await fleet.roll_out(fleet.thin("0.5.0", "good"))
-    await fleet.reaches("0.5.0", "building")
-    await fleet.machine.cut_power()
-    await fleet.machine.boot()
-    await fleet.on_trial("0.5.0")
-    await fleet.measure()
-    await fleet.machine.cut_power()
-    await fleet.machine.boot()
-    await fleet.reaches("0.5.0", "installed")
-    await fleet.is_monitoring("0.5.0")
+    await fleet.on_trial("0.6.0")
+    await fleet.reaches("0.6.0", "installed")
+    await fleet.is_monitoring("0.6.0")

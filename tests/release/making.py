@@ -58,7 +58,8 @@ def wheel(folder, name, version, metadata="", files=None):
 
 
 # Each is a release that first migrates the database, so that the old one cannot open it.
-_MIGRATES = "from gateway.store import schema; schema.MIGRATIONS += ('CREATE TABLE later (one)',)"
+MIGRATION = "CREATE TABLE later (one)"
+_MIGRATES = f"from gateway.store import schema; schema.MIGRATIONS += ({MIGRATION!r},)"
 _FAULTS = {
     "good": "",
     # Once it has stored a reading.
