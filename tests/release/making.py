@@ -57,7 +57,7 @@ def wheel(folder, name, version, metadata="", files=None):
     return path
 
 
-# Each is a release that first migrates the database, so that the old one cannot open it.
+# After it, the old release cannot open the database.
 MIGRATION = "CREATE TABLE later (one)"
 _MIGRATES = f"from gateway.store import schema; schema.MIGRATIONS += ({MIGRATION!r},)"
 _FAULTS = {
@@ -81,9 +81,9 @@ Uplink._connect_and_serve = lambda uplink: asyncio.Future()
 }
 
 
-def thin_wheel(folder, version, behaviour, libraries):
+def thin_wheel(folder, version, behaviour, libraries, migrates=True):
     """A release that runs the code in `libraries` with a fault, and so is built in a moment."""
-    program = f"import sys\n{_MIGRATES}\nif 'run' in sys.argv:\n    exec({_FAULTS[behaviour]!r})\n"
+    program = f"import sys\n{_MIGRATES * migrates}\nif 'run' in sys.argv:\n    exec({_FAULTS[behaviour]!r})\n"
     files = {
         "libraries.pth": "".join(f"{each}\n" for each in libraries),
         "behaving.py": f"{program}from gateway.cli import main\n",
