@@ -44,11 +44,10 @@ def plan_of(number):
 def fill(ward, homes, days, one_in):
     """The first home's patient has `days` at 1 Hz, and is the one whose pages are opened. 0 makes no history."""
     now = time.time()
-    with ward.database.writing() as sql:
-        with clock.set_back_to(now - _DAYS_ON_THE_WARD * DAY):
-            for number, home in enumerate(homes):
-                born = date(1935, 1, 1) + timedelta(number * 5)
-                enrolment.enrol(sql, home.gateway, plan_of(number), str(born), "female", by="Nurse 0")
+    with ward.database.writing() as sql, clock.set_back_to(now - _DAYS_ON_THE_WARD * DAY):
+        for number, home in enumerate(homes):
+            born = date(1935, 1, 1) + timedelta(number * 5)
+            enrolment.enrol(sql, home.gateway, plan_of(number), str(born), "female", by="Nurse 0")
     if days:
         ward.do(_staff, homes)
         ward.do(_weeks, homes, now)

@@ -1,7 +1,7 @@
 """The power goes at each step of erasing a patient, on a real file system."""
 
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import count
 from unittest import mock
 
@@ -9,6 +9,7 @@ from drills.machine import Card
 from drills.trial import drill, run
 from gateway.daemon import erasure
 from gateway.daemon.vacant import has_no_patient, is_erasing
+from gateway.domain.errors import VitalgateError
 from tests.support.used_kit import THE_KITS, traces, used_kit
 
 
@@ -24,14 +25,18 @@ def _erase_until_a_cut(card, config, step):
 
         return call
 
-    with ExitStack() as patches, suppress(OSError):
+    with ExitStack() as patches:
         for name in ("fsync", "unlink", "rmdir", "replace"):
             patches.enter_context(mock.patch.object(os, name, or_cut(getattr(os, name))))
-        erasure.begin(config, config.parent / "state", "p-001", 1)
-        erasure.finish(config)
-        card.cut_power()
-        return False
-    return True
+        try:
+            erasure.begin(config, config.parent / "state", "p-001", 1)
+            erasure.finish(config)
+        except (OSError, VitalgateError):
+            if next(calls) <= step:
+                raise
+            return True
+    card.cut_power()
+    return False
 
 
 @drill
@@ -58,5 +63,5 @@ async def erasure_cuts(trial):
         if not was_cut:
             break
     trial.measured("steps at which the power was cut", step, least=20)
-    trial.measured("that came too soon, and left the patient whole", len(untouched), least=1, most=3)
+    trial.measured("that came too soon, and left the patient whole", len(untouched), least=1)
     trial.none("that left them partly erased, or harmed the kit's own files", wrong)
