@@ -42,7 +42,7 @@ def plan_of(number):
 
 
 def fill(ward, homes, days, one_in):
-    """The first home's patient has `days` at 1 Hz, and is the one whose pages are opened. 0 makes no history."""
+    """The first home's patient, whose pages are opened, has `days` at 1 Hz. With 0 nobody has a history."""
     now = time.time()
     with ward.database.writing() as sql, clock.set_back_to(now - _DAYS_ON_THE_WARD * DAY):
         for number, home in enumerate(homes):
