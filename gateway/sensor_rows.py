@@ -12,7 +12,10 @@ from gateway.home_broker.settings import MqttSensor
 AnySensor = SensorSettings | ButtonSettings | MqttSensor
 # Any other device is read over a Bluetooth connection.
 _MODELS: dict[str, type[AnySensor]] = {**dict.fromkeys(BUTTONS, ButtonSettings), MQTT: MqttSensor}
-_SECRETS = {"pin", "key"}
+SECRETS = {"pin", "key"}
+# These are about one device, and do not pass to its replacement.
+OF_THE_DEVICE = {"user", "pin", "key", "address", "input"}
+OF_THE_DEVICE |= MqttSensor.model_fields.keys() - SensorSettings.model_fields.keys()
 
 
 def _of_its_kind(table: object, info: ValidationInfo) -> AnySensor:
@@ -25,4 +28,4 @@ SensorRow = Annotated[AnySensor, PlainValidator(_of_its_kind)]
 
 def without_secrets(sensor: AnySensor) -> dict[str, Any]:
     """As the hospital may know it."""
-    return sensor.model_dump(mode="json", exclude_defaults=True, exclude=_SECRETS)
+    return sensor.model_dump(mode="json", exclude_defaults=True, exclude=SECRETS)

@@ -7,17 +7,14 @@ from typing import Any
 
 import tomlkit
 
-from gateway.bluetooth.settings import SensorSettings, device_address
+from gateway.bluetooth.settings import device_address
 from gateway.buttons.settings import ButtonSettings
 from gateway.cli.init import save_config
 from gateway.daemon.config import Config
+from gateway.daemon.support.amendments import path_of
+from gateway.daemon.vacant import state_dir
 from gateway.devices.table import DEVICES
-from gateway.home_broker.settings import MqttSensor
-from gateway.sensor_rows import AnySensor
-
-# These are about one device, and do not pass to its replacement.
-_OF_THE_DEVICE = {"user", "pin", "key", "address", "input"}
-_OF_THE_DEVICE |= MqttSensor.model_fields.keys() - SensorSettings.model_fields.keys()
+from gateway.sensor_rows import OF_THE_DEVICE, AnySensor
 
 
 def alike(one: str, other: str) -> bool:
@@ -53,7 +50,7 @@ def add(sensor: AnySensor, path: Path) -> None:
         table, *others = named + twins
         for other in others:
             del tables[tables.index(other)]
-        for stale in _OF_THE_DEVICE & table.keys() - fields.keys():
+        for stale in OF_THE_DEVICE & table.keys() - fields.keys():
             del table[stale]
         table.update(fields)
     elif "sensors" in document:
@@ -61,3 +58,5 @@ def add(sensor: AnySensor, path: Path) -> None:
     else:
         document["sensors"] = [fields]
     save_config(path, document.as_string())
+    # Its table may be as it was before the hospital changed the sensor, which would leave that in force.
+    path_of(state_dir(path), "sensors", sensor.name).unlink(missing_ok=True)

@@ -5,10 +5,10 @@ import click
 
 from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.authorities import flawed_authorities
-from gateway.daemon.config import Config, VacantConfig, load_config
+from gateway.daemon.config import Config, load_amended, load_vacant
+from gateway.daemon.support.notes import amended
 from gateway.daemon.vacant import WAITING, is_vacant
 from gateway.phones import check_numbers, region_of
-from gateway.settings import load
 from gateway.tls import REISSUE
 from gateway.tomlfile import read_toml
 
@@ -20,13 +20,15 @@ from gateway.tomlfile import read_toml
 def command(config_path: Path, rules: bool, as_json: bool) -> None:
     """Find the mistakes in a configuration. It contacts nothing."""
     if is_vacant(read_toml(config_path)):
-        load(VacantConfig, config_path)
+        load_vacant(config_path)
         notes, rules = [WAITING], False
     else:
-        config = load_config(config_path)
+        loaded = load_amended(config_path)
+        config = loaded.config
         check_numbers(config.care_plan, region_of(str(config.gateway.timezone)), str(config_path))
         flaws = flawed_authorities(config)
         notes = _notes(config) + [f"{flaw.path}: {flaw.words}; {REISSUE}" for flaw in flaws]
+        notes += ["; ".join(filter(None, (each.finding, each.remedy))) for each in amended(loaded)]
     if as_json:
         print_json({"valid": True, "notes": notes})
         return

@@ -7,7 +7,8 @@ import click
 from gateway import logs
 from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.checkup import check_everything
-from gateway.daemon.config import load_config
+from gateway.daemon.config import load_amended
+from gateway.daemon.support.notes import amended
 from gateway.domain.errors import VitalgateError
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -19,7 +20,8 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 def command(config_path: Path, as_json: bool) -> None:
     """Check every part of this gateway, and say how to mend what is wrong. It sends no text."""
     logs.configure(logging.CRITICAL)
-    results = asyncio.run(check_everything(load_config(config_path)))
+    loaded = load_amended(config_path)
+    results = [*asyncio.run(check_everything(loaded.config)), *amended(loaded)]
     for result in results:
         if as_json:
             print_json(result._asdict())

@@ -15,7 +15,7 @@ from gateway.daemon.vacant import has_no_patient
 def command(config_path: Path) -> None:
     """Monitor the patient until stopped. SIGHUP reloads the configuration."""
     os.umask(0o077)
-    logs.configure()
+    logs.configure(copied=True)
     while _run_once(config_path):
         pass
 

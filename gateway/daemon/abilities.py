@@ -8,6 +8,7 @@ from gateway.domain.limits import GRADES, Kind
 from gateway.wire.abilities import RULE_FORMS, GatewayAbilities
 from gateway.wire.messages import Answer
 from gateway.wire.orders import ORDERS
+from gateway.wire.support import JOBS
 
 THIS_GATEWAY = GatewayAbilities(
     plan_keys=tuple(CarePlan.model_fields),
@@ -15,5 +16,6 @@ THIS_GATEWAY = GatewayAbilities(
     rule_forms=RULE_FORMS,
     orders=tuple(ORDERS),
     answers=get_args(Answer.model_fields["answer"].annotation),
+    jobs=JOBS,
     policy_formats=FORMATS,
 )

@@ -13,20 +13,21 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from gateway.alerts.wording import Wording
 from gateway.bluetooth.settings import BluetoothSettings, SensorSettings
 from gateway.buttons.settings import ButtonSettings
+from gateway.daemon.support.amendments import Amended, Tables, Written, stored
 from gateway.daemon.updates import PolicySettings
-from gateway.daemon.vacant import WAITING, is_vacant
+from gateway.daemon.vacant import WAITING, is_vacant, state_dir
 from gateway.domain.careplan import MUST_RUN, CarePlan, Contacts, Patient, PlanSettings
 from gateway.domain.decisions import Policy
 from gateway.domain.errors import VitalgateError
 from gateway.domain.letters import Way
-from gateway.domain.model import Identifier, Model, validated
+from gateway.domain.model import Identifier, M, Model, validated
 from gateway.domain.sensors import ALL_RIGHT_BUTTON
 from gateway.domain.signatures import PublicKey
 from gateway.home_broker.settings import HomeBrokerSettings, MqttSensor
 from gateway.monitor.step import Setup
 from gateway.screen.settings import ScreenSettings
 from gateway.sensor_rows import AnySensor, SensorRow
-from gateway.settings import LocalPath, TimeZone, load
+from gateway.settings import LocalPath, TimeZone
 from gateway.sms.settings import Providers
 from gateway.store.upkeep import StoreSettings
 from gateway.tomlfile import read_toml
@@ -154,12 +155,30 @@ class VacantConfig(Model):
     mqtt: BrokerSettings
 
 
-def load_config(path: Path) -> Config:
+def _amended(model: type[M], path: Path, context: Mapping[str, object] | None = None) -> Amended[M]:
+    written = Written(read_toml(path), path.absolute().parent)
+
+    def validate(tables: Tables) -> M:
+        return validated(model, tables, str(path), {"folder": written.folder, **(context or {})})
+
+    return Amended(validate(written.tables), written, validate).with_those_that_fit(stored(state_dir(path)))
+
+
+def load_amended(path: Path, context: Mapping[str, object] | None = None) -> Amended[Config]:
+    """The file, with what the hospital has changed from afar."""
     if is_vacant(read_toml(path)):
         raise VitalgateError(WAITING)
-    return load(Config, path)
+    return _amended(Config, path, context)
+
+
+def load_vacant(path: Path) -> VacantConfig:
+    return _amended(VacantConfig, path).config
+
+
+def load_config(path: Path) -> Config:
+    return load_amended(path).config
 
 
 def load_config_to_start(path: Path) -> Config:
     """A limit that an earlier release took is only set aside: an upgrade must not end the monitoring."""
-    return validated(Config, read_toml(path), str(path), {"folder": path.absolute().parent} | MUST_RUN)
+    return load_amended(path, MUST_RUN).config

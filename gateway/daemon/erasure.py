@@ -17,7 +17,7 @@ from gateway.tomlfile import read_toml
 # The tables about the patient, their people and their home. The others are about the kit.
 _THEIR_TABLES = ("patient", "contacts", "plan", "sensors", "wording", "home_mqtt")
 # All else in the state folder goes. The policies name nobody, and keep an older one from being installed.
-_THE_KITS_OWN = ("policies", "lost+found")
+_THE_KITS_OWN = ("policies", "certificate", "lost+found")
 _HEADING = "# The last patient has been erased. Replace this file with the one from the next enrolment.\n"
 
 

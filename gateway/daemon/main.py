@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -21,6 +22,7 @@ from gateway.daemon.control import Control
 from gateway.daemon.hub import Hub
 from gateway.daemon.inputs import Input, Source
 from gateway.daemon.releases import Releases
+from gateway.daemon.support.agent import Agent
 from gateway.daemon.system_clock import SystemClock
 from gateway.daemon.updates import Updates
 from gateway.daemon.waveforms import Waveforms
@@ -35,6 +37,7 @@ from gateway.store.store import Store
 from gateway.store.upkeep import Upkeep
 from gateway.supervisor import Supervisor
 from gateway.uplink.uplink import Hooks, Uplink
+from gateway.wire.messages import Receipt
 
 if TYPE_CHECKING:
     from gateway.bluetooth.radio import Listener
@@ -61,6 +64,23 @@ class Daemon:
         )
         self.hub.release_report = self._releases.report
         self._rewiring, self._discharge_changed = asyncio.Lock(), asyncio.Event()
+        self._support = Agent(self)
+        self.restarting = False
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def config(self) -> Config:
+        return self._config
+
+    def announce(self) -> None:
+        self._uplink.announce_soon()
+
+    def restart(self) -> None:
+        self.restarting = True
+        self._stop.set()
 
     async def run(self, stop: asyncio.Event) -> None:
         """It also ends by itself, once it has begun to erase the patient."""
@@ -74,7 +94,8 @@ class Daemon:
             try:
                 await stop.wait()
             finally:
-                systemd.notify("STOPPING=1")
+                # Told that it is stopping, systemd would end the process that takes its place.
+                systemd.notify("RELOADING=1" if self.restarting else "STOPPING=1")
                 await self._parts.stop(*self._parts.names - {"store"})
                 await self._parts.stop("store")
                 await self.hub.store.close()
@@ -174,16 +195,21 @@ class Daemon:
             hub.summary,
             hub.check_deliveries,
             self._updates.offer,
-            hub.hear,
+            self._hear,
             hub.wanted_plan,
             on_release=self._releases.obey,
             pieces=self._releases.pieces,
+            on_support=self._support.offer,
+            support_news=self._support.news,
         )
-        uplink = Uplink(config.gateway.id, config.mqtt, config.hospital.key, hub.store, hooks)
+        self._uplink = uplink = Uplink(config.gateway.id, config.mqtt, config.hospital.key, hub.store, hooks)
         upkeep = Upkeep(hub.store, config.store, hub.delivered, hub.elapsed, hub.emit)
         runs = (self._courier.run, uplink.run, self._updates.run, upkeep.run)
         for name, run in zip(_RELOADED_PARTS, runs, strict=True):
             self._parts.start(name, run)
+        if config.hospital.key and "support" not in self._parts.names:
+            self._parts.start("support", self._support.run)
+            self._parts.start("logbook", self._support.logbook.run)
         if config.voice:
             self._parts.start("voice", partial(self._speak, config.voice))
         self._parts.start("screen", self._serve_screen)
@@ -202,6 +228,10 @@ class Daemon:
             await Screen(settings, self._config.wording, self.hub).run(self._control.tablet)
         elif SCREEN_SERVER in self.hub.view().problems:
             self.hub.emit(Health(SCREEN_SERVER, None))
+
+    def _hear(self, receipt: Receipt) -> None:
+        self.hub.hear(receipt)
+        self._support.hear_receipt()
 
     def _from_uplink(self, event: Event) -> None:
         self.hub.emit(event)
@@ -223,7 +253,6 @@ class Daemon:
                 await self._reload()
 
     async def _reload(self) -> None:
-        """Take on a changed configuration. The sensors stay connected unless their own settings changed."""
         old = self._config
         try:
             new = await asyncio.to_thread(load_config, self._path)
@@ -237,6 +266,15 @@ class Daemon:
             log.error("the old configuration stays in force", reason=str(error))
             self.hub.emit(Health("configuration", "a change was refused; run `vitalgate check`"))
             return
+        await self._rewire(new)
+
+    async def take_on(self, config: Config) -> None:
+        async with self._rewiring:
+            await self._rewire(config)
+
+    async def _rewire(self, new: Config) -> None:
+        """The sensors stay connected unless their own settings changed."""
+        old = self._config
         before, after = self._inputs(old), self._inputs(new)
         changed = (name for name in before.keys() & after if before[name].settings != after[name].settings)
         await self._stop_inputs({name: before[name] for name in before.keys() - after})
@@ -296,8 +334,16 @@ def only_daemon_in(folder: Path) -> Iterator[None]:
 async def serve(path: Path) -> bool:
     """Run until SIGTERM or SIGINT. SIGHUP reloads. True if it stopped so as to erase the patient."""
     loop, stop, daemon = asyncio.get_running_loop(), asyncio.Event(), Daemon(path)
-    loop.add_signal_handler(signal.SIGTERM, stop.set)
-    loop.add_signal_handler(signal.SIGINT, stop.set)
+
+    def stop_for_good() -> None:
+        daemon.restarting = False
+        stop.set()
+
+    loop.add_signal_handler(signal.SIGTERM, stop_for_good)
+    loop.add_signal_handler(signal.SIGINT, stop_for_good)
     loop.add_signal_handler(signal.SIGHUP, daemon.reload_wanted.set)
     await daemon.run(stop)
+    if daemon.restarting and not daemon.is_erasing:
+        # In place, so that it comes back whatever started it.
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     return daemon.is_erasing

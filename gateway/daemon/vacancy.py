@@ -11,11 +11,10 @@ import structlog
 
 from gateway import systemd
 from gateway.daemon import erasure
-from gateway.daemon.config import VacantConfig
+from gateway.daemon.config import load_vacant
 from gateway.daemon.control import Answering
 from gateway.daemon.main import LISTENING_WITHIN, only_daemon_in
 from gateway.daemon.vacant import UNFINISHED, WAITING, is_erasing, is_vacant
-from gateway.settings import load
 from gateway.supervisor import Supervisor
 from gateway.tomlfile import read_toml
 from gateway.uplink.reconnecting import Reconnecting
@@ -31,7 +30,7 @@ Next = Literal["stop", "reload", "monitor"]
 
 class Vacancy(Answering):
     def __init__(self, path: Path) -> None:
-        self._path, self._config = path, load(VacantConfig, path)
+        self._path, self._config = path, load_vacant(path)
         super().__init__(self._config.gateway.state_dir)
         self._is_erased, self._problems = False, dict[str, str]()
         self._reconnecting = Reconnecting()

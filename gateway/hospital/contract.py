@@ -13,6 +13,7 @@ from gateway.wire.orders import ORDERS
 from gateway.wire.parts import Part
 from gateway.wire.records import Header, ReadingRecord
 from gateway.wire.releases import Want
+from gateway.wire.support import Outcome, Secrets
 
 _SIGNED: tuple[type[Order], ...] = (Receipt, *(row.model for row in ORDERS.values() if row.model))
 _MODELS: tuple[Any, ...] = (
@@ -26,6 +27,8 @@ _MODELS: tuple[Any, ...] = (
     Envelope,
     *_SIGNED,
 )
+# These travel inside text.
+_MODELS += (Outcome, Secrets)
 
 
 def _batch_of(record: dict[str, Any], **beside: dict[str, Any]) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from gateway.hospital.problems import PROBLEMS, Problems
 from gateway.hospital.rollout.releasing import Releasing
 from gateway.hospital.settings import Settings, Web
 from gateway.hospital.storage import upkeep
+from gateway.hospital.support import renewing
 from gateway.hospital.watchdog import Watchdog
 from gateway.hospital.web.app import make_app
 from gateway.listening import CappedSite
@@ -94,6 +95,7 @@ async def running(
             "packing": partial(
                 upkeep.run, database, settings.retention, lambda: leader.stalled_for is not None
             ),
+            "renewing": partial(renewing.run, settings, database),
             "heartbeat": partial(heartbeat.run, settings.monitoring, checks),
         }
         for name, run in (work | watching).items():

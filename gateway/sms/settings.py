@@ -67,21 +67,21 @@ def _of_its_kind(table: object, info: ValidationInfo) -> ProviderSettings:
     return model.model_validate(table, context=info.context)
 
 
-def _named(tables: object) -> list[Any]:
+def named(tables: object) -> list[Any]:
     """Tables without a name are called after their provider: http, http-2."""
     if not isinstance(tables, list | tuple):
         raise ValueError("write each provider under its own [[sms]], with two brackets")
     if not tables:
         raise ValueError("no text could be sent; add an [[sms]] table")
     seen: Counter[str] = Counter()
-    named = []
+    rows = []
     for table in tables:
         if isinstance(table, dict) and "name" not in table:
             kind = str(table.get("provider"))
             seen[kind] += 1
             table = {"name": kind if seen[kind] == 1 else f"{kind}-{seen[kind]}"} | table
-        named.append(table)
-    return named
+        rows.append(table)
+    return rows
 
 
 def _distinct(providers: tuple[ProviderSettings, ...]) -> tuple[ProviderSettings, ...]:
@@ -93,6 +93,6 @@ def _distinct(providers: tuple[ProviderSettings, ...]) -> tuple[ProviderSettings
 
 Providers = Annotated[
     tuple[Annotated[ProviderSettings, PlainValidator(_of_its_kind)], ...],
-    BeforeValidator(_named),
+    BeforeValidator(named),
     AfterValidator(_distinct),
 ]

@@ -23,6 +23,7 @@ from gateway.uplink.reconnecting import Reconnecting
 from gateway.uplink.session import PATIENCE, Session
 from gateway.wire import topics
 from gateway.wire.messages import (
+    KNOCK,
     LARGEST_MESSAGE,
     MANIFEST_INTERVAL,
     Manifest,
@@ -32,10 +33,12 @@ from gateway.wire.messages import (
     Reply,
     Status,
     Summary,
+    SupportNews,
     open_order,
 )
 from gateway.wire.orders import ORDERS, POLICY
 from gateway.wire.releases import PIECE
+from gateway.wire.support import SupportOrder
 
 log = structlog.get_logger()
 
@@ -61,6 +64,8 @@ class Hooks:
     wanted_plan: Callable[[], Json | None] = lambda: None
     on_release: Callable[[ReleaseOrder], None] = lambda order: None
     pieces: Pieces = field(default_factory=Pieces)
+    on_support: Callable[[SupportOrder], None] = lambda order: None
+    support_news: Callable[[], SupportNews | None] = lambda: None
 
 
 class Uplink:
@@ -84,6 +89,9 @@ class Uplink:
         await self._reconnecting.run(
             self._connect_and_serve, lambda why: self._report(f"cannot reach the broker ({why})")
         )
+
+    def announce_soon(self) -> None:
+        self._manifest_wanted.set()
 
     async def _connect_and_serve(self) -> None:
         status = topics.up(self._gateway, "status")
@@ -129,6 +137,8 @@ class Uplink:
     async def _announce(self, session: Session) -> None:
         self._reconnecting.has_worked()
         self._unanswered_since = None
+        # Or the broker could keep a reply back through an outage of weeks.
+        self._tokens.clear()
         if not self._key:
             self._report(None)
         while self._key:
@@ -147,7 +157,7 @@ class Uplink:
         token, runs = self._receipts.ask()
         self._tokens.append(token)
         manifest = Manifest(token=token, run=self._store.run_id, runs=runs, summary=self._hooks.summary())
-        manifest.plan = self._hooks.wanted_plan()
+        manifest.plan, manifest.support = self._hooks.wanted_plan(), self._hooks.support_news()
         await session.publish("manifest", manifest.model_dump_json().encode())
 
     def _on_sent(self, were_events: bool) -> None:
@@ -180,11 +190,13 @@ class Uplink:
         elif channel == ReleaseOrder.channel:
             self._hooks.on_release(open_order(ReleaseOrder, payload, self._gateway, self._key))
         elif (row := ORDERS.get(channel)) and row.model:
-            event = row.event(self._open(row.model, payload, self._key))
-            if event:
+            order = self._open(row.model, payload, self._key)
+            if isinstance(order, SupportOrder):
+                self._hooks.on_support(order)
+            elif order and (event := row.event(order)):
                 self._hooks.emit(event)
 
-    def _open(self, model: type[Order], payload: bytes, key: str) -> Order:
+    def _open(self, model: type[Order], payload: bytes, key: str) -> Order | None:
         try:
             order = open_order(model, payload, self._gateway, key)
         except VitalgateError as error:
@@ -192,6 +204,9 @@ class Uplink:
             if is_news and ORDERS[model.channel].refusal_is_reported:
                 self._hooks.emit(Notice(UpdateRecord(model.channel, None, False, str(error))))
             raise
+        if isinstance(order, Reply) and order.token == KNOCK:
+            self.announce_soon()
+            return None
         if isinstance(order, Reply):
             if order.token not in self._tokens:
                 raise VitalgateError("it answers no recent manifest")

@@ -20,6 +20,8 @@ class GatewayAbilities(BaseModel):
     orders: Names = ()
     # The words that an answer may have.
     answers: Names = ()
+    # The kinds of job that a support order may have.
+    jobs: Names = ()
     # For each policy or model that it takes, the highest format.
     policy_formats: dict[str, int] = Field(default_factory=dict, max_length=50)
 

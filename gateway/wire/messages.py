@@ -44,6 +44,8 @@ LARGEST_MESSAGE = 4 * 1024 * 1024
 # A larger plan is not put in a manifest, which must always get through.
 LARGEST_REPORTED_PLAN = 48 * 1024
 LAST_SERIAL = 10**15
+# A reply with this for its token is not obeyed. It only asks for a manifest to reply to.
+KNOCK = "knock"
 
 RunId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
 
@@ -153,6 +155,26 @@ class RunExtent(BaseModel):
     gone: Ranges = ()
 
 
+class Identity(BaseModel):
+    """A gateway's public support key. The rest is empty where it has no certificate to vouch for that."""
+
+    key: str
+    # PEM: its present certificate, and the public key that it wants in the next.
+    certificate: str = ""
+    next_key: str = ""
+    # Of `vouched`, by the present certificate's key: ECDSA with SHA-256, in base64.
+    signature: str = ""
+
+    def vouched(self, gateway: str) -> bytes:
+        return f"vitalgate/v1/identity\n{gateway}\n{self.key}\n{self.next_key}".encode()
+
+
+class SupportNews(BaseModel):
+    identity: Identity | None = None
+    # An envelope around a `support.Outcome`, signed with the support key.
+    outcome: str | None = None
+
+
 class Manifest(BaseModel):
     token: Text
     # The run that is going on now.
@@ -161,6 +183,7 @@ class Manifest(BaseModel):
     summary: Summary
     # The care plan in force, once, after a receipt has asked for it.
     plan: dict[str, Any] | None = None
+    support: SupportNews | None = None
 
 
 class Order(BaseModel):

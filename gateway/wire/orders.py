@@ -28,6 +28,7 @@ from gateway.wire.messages import (
     Summary,
     UsualOrder,
 )
+from gateway.wire.support import SupportOrder
 
 
 class Placed(NamedTuple):
@@ -118,6 +119,8 @@ ORDERS = {
         lambda placed, summary: summary.policies.get(placed.subject, 0) >= placed.version,
         standing=True,
     ),
+    # It is placed anew for each manifest, until one has brought its outcome.
+    SupportOrder.channel: OrderRow(SupportOrder, lambda order: None, lambda placed, summary: True),
     UsualOrder.channel: OrderRow(
         UsualOrder,
         _usual_offered,

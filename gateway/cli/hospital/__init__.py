@@ -22,6 +22,7 @@ command = LazyGroup(
         "export": "Write readings, training episodes, unusable records or all on one patient.",
         "erase": "Erase everything that is held on a discharged patient.",
         "storage": "Show the database's size and what is kept. Pack or compact it.",
+        "support": "Look after a gateway from afar: doctor, log, restart, sensors, SMS.",
         "backup": "Write the database, keys and configuration to one file.",
         "restore": "Put a backup in place of the database, keys and configuration.",
         "schema": "Print the MQTT contract as JSON Schema.",

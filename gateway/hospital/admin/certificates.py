@@ -16,6 +16,7 @@ from gateway.domain.errors import VitalgateError
 _AUTHORITY_LASTS, _OTHERS_LAST = timedelta(days=20 * 365), timedelta(days=5 * 365)
 # A gateway that starts before its clock is set must not find the certificates too new.
 _VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)
+_AS_A_CLIENT = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH])
 
 
 class Credentials(NamedTuple):
@@ -54,7 +55,13 @@ def load_authority(certificate_file: Path, key_file: Path) -> Credentials:
 
 def for_client(authority: Credentials, name: str) -> Credentials:
     """The broker takes `name` as the user's name. It cannot serve, so no home can pose as the broker."""
-    return _issue(name, authority, [x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH])])
+    return _issue(name, authority, [_AS_A_CLIENT])
+
+
+def renewed(authority: Credentials, name: str, key: ec.EllipticCurvePublicKey) -> str:
+    """A client's certificate, as PEM, for a key that stays with its owner."""
+    certificate = _certify(name, key, authority.key, authority.certificate, [_AS_A_CLIENT])
+    return certificate.public_bytes(serialization.Encoding.PEM).decode()
 
 
 def for_server(authority: Credentials, host: str) -> Credentials:
@@ -68,13 +75,24 @@ def for_server(authority: Credentials, host: str) -> Credentials:
 
 
 def _issue(name: str, authority: Credentials | None, extensions: Sequence[x509.ExtensionType]) -> Credentials:
-    key, root = ec.generate_private_key(ec.SECP256R1()), authority is None
+    key = ec.generate_private_key(ec.SECP256R1())
+    issuer, signer = authority or (None, key)
+    return Credentials(_certify(name, key.public_key(), signer, issuer, extensions), key)
+
+
+def _certify(
+    name: str,
+    key: ec.EllipticCurvePublicKey,
+    signer: ec.EllipticCurvePrivateKey,
+    issuer: x509.Certificate | None,
+    extensions: Sequence[x509.ExtensionType],
+) -> x509.Certificate:
+    root = issuer is None
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
-    issuer, signer = (authority.certificate.subject, authority.key) if authority else (subject, key)
     builder = x509.CertificateBuilder(
-        issuer_name=issuer,
+        issuer_name=issuer.subject if issuer else subject,
         subject_name=subject,
-        public_key=key.public_key(),
+        public_key=key,
         serial_number=x509.random_serial_number(),
         not_valid_before=_VALID_FROM,
         not_valid_after=datetime.now(UTC) + (_AUTHORITY_LASTS if root else _OTHERS_LAST),
@@ -92,15 +110,15 @@ def _issue(name: str, authority: Credentials | None, extensions: Sequence[x509.E
     )
     for critical in (x509.BasicConstraints(ca=root, path_length=0 if root else None), usage):
         builder = builder.add_extension(critical, critical=True)
-    own = x509.SubjectKeyIdentifier.from_public_key(key.public_key())
-    issuers = _key_identifier(authority.certificate) if authority else own
+    own = x509.SubjectKeyIdentifier.from_public_key(key)
+    issuers = _key_identifier(issuer) if issuer else own
     for extension in (
         own,
         x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(issuers),
         *extensions,
     ):
         builder = builder.add_extension(extension, critical=False)
-    return Credentials(builder.sign(signer, hashes.SHA256()), key)
+    return builder.sign(signer, hashes.SHA256())
 
 
 def _key_identifier(certificate: x509.Certificate) -> x509.SubjectKeyIdentifier:

@@ -20,6 +20,7 @@ from gateway.hospital.db.state_folder import DATABASE
 from gateway.hospital.db.tables import servers
 from gateway.hospital.settings import Storage
 from gateway.hospital.storage import erasure
+from gateway.hospital.support import progress
 
 Part = Literal["database", "files"]
 
@@ -100,6 +101,7 @@ def _settle(restored: access.Restored, config: Path, actor: Actor, which: str) -
     sql, present = restored
     # Those processes are gone, and so are their problems.
     sql.execute(delete(servers))
+    progress.after_a_restore(sql)
     actor.did(sql, "restored a backup", detail=which)
     acl = config_files.acl_of(config)
     own_acl = acl if acl and acl.is_relative_to(config.parent) else None

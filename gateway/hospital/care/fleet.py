@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Select, func, select
 from gateway.domain import freshness
 from gateway.domain.careplan import CarePlan
 from gateway.domain.responses import TECHNICAL
-from gateway.domain.times import roughly
+from gateway.domain.times import rfc3339, roughly
 from gateway.hospital.care import agreement, doubts, revoked
 from gateway.hospital.care.alerts import OPEN
 from gateway.hospital.care.census import reachable
@@ -18,6 +18,7 @@ from gateway.hospital.care.orders import SETTLED
 from gateway.hospital.care.patients import plan_of, plans_of
 from gateway.hospital.db.tables import alerts, aside, gateways, orders, patients
 from gateway.wire.releases import ReleaseReport
+from gateway.hospital.support import identities
 
 _LOW_BATTERY = 20
 # Before a sensor's name, in the cause of an equipment alert.
@@ -104,6 +105,8 @@ def _known_here(sql: Connection) -> tuple[dict[str, list[str]], dict[str, str]]:
         problems[gateway].append(f"{subject} version {version} {outcome}")
     for gateway, number in sql.execute(select(aside.c.gateway, func.count()).group_by(aside.c.gateway)):
         problems[gateway].append(f"{number} set aside as unusable")
+    for gateway, expires in identities.expiring(sql):
+        problems[gateway].append(f"its certificate was not renewed, and lasts until {rfc3339(expires)[:10]}")
     for gateway in revoked.every(sql):
         problems[gateway] = ["revoked; assign the patient another gateway"]
     for gateway, patient, sentence in doubts.about_gateways(sql):

@@ -356,6 +356,40 @@ letters = Table(
     _required("changes", JSON),
 )
 
+# What each gateway says that its support key is. It is checked whenever it is used.
+identities = Table(
+    "identities",
+    metadata,
+    _key("gateway"),
+    _required("body"),
+    # When its certificate expires, and when to try to renew that.
+    Column("expires", Double),
+    Column("renew_after", Double, index=True),
+)
+
+support_orders = Table(
+    "support_orders",
+    metadata,
+    _key("id"),
+    _required("gateway"),
+    _required("author"),
+    _required("made", Double),
+    _required("until", Double),
+    # The job, and all of it but its secrets in words.
+    _required("kind"),
+    _required("words"),
+    # The order's JSON, until it has ended.
+    Column("body", Text),
+    # The support key that must sign its outcome, and whether a certificate vouched for that.
+    _required("key"),
+    _required("vouched", Boolean),
+    # A `support.progress.State`.
+    _required("state", index=True),
+    _required("summary", default=""),
+    Column("lines", JSON(none_as_null=True)),
+    Index("support_orders_by_gateway", "gateway", "state"),
+)
+
 # What the hospital did about a patient, for the timeline.
 notes = Table(
     "notes",

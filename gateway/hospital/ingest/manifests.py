@@ -25,6 +25,7 @@ from gateway.hospital.ingest.assembly import Assembly
 from gateway.hospital.ingest.copies import Heard
 from gateway.hospital.ingest.homes import Home
 from gateway.hospital.ingest.runs import Run
+from gateway.hospital.support import progress
 from gateway.wire.abilities import THIS_HOSPITAL
 from gateway.wire.messages import Manifest, Receipt, Summary
 
@@ -81,6 +82,8 @@ def _follow_summary(
     if unsettled := [each for each, row in home.former.items() if _is_reused(row, home)]:
         retirement.reused(sql, gateway, unsettled, now)
     orders.reconcile(sql, gateway, summary, for_its_patient=patient == home.patient, restarted=restarted)
+    if not heard.is_duplicated:
+        progress.follow(sql, gateway, manifest, now)
     if patient in home.former:
         stage = retirement.follow(sql, gateway, summary, now)
         if summary.backlog and stage is not Stage.LIMITED:

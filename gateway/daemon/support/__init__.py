@@ -1,0 +1,1 @@
+"""The gateway's end of support from afar. Start reading at `agent.py`."""

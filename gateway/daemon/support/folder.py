@@ -1,0 +1,20 @@
+"""Where support keeps its files: in the state folder, the only place that the service may write."""
+
+from pathlib import Path
+
+from gateway.daemon.shredding import sync_folder, write_whole
+from gateway.domain.errors import VitalgateError
+
+
+def folder_in(state_dir: Path) -> Path:
+    return state_dir / "support"
+
+
+def write(path: Path, text: str) -> None:
+    """Whole or not at all, and on the disk by the time it returns."""
+    try:
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(path.parent.parent)
+        write_whole(path, text)
+    except OSError as error:
+        raise VitalgateError(f"the gateway cannot write to its disk ({error.strerror})") from None

@@ -1,0 +1,1 @@
+"""The hospital's end of support from afar. Start reading at `ordering.py`."""
