@@ -28,7 +28,7 @@ def _for_the_journal(logger: WrappedLogger, method: str, fields: EventDict) -> s
 
 
 def _copy(logger: WrappedLogger, method: str, fields: EventDict) -> EventDict:
-    """It may cross the broker, so of an error it has the kind and the place, but not the message."""
+    """The hospital may fetch it, so of an error it has the kind and the place, but not the message."""
     line = dict(fields)
     level, error = line.pop("level"), line.pop("exc_info", None)
     error = sys.exception() if error is True else error

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import structlog
 
-from gateway import systemd
+from gateway import logs, systemd
 from gateway.daemon import erasure
 from gateway.daemon.config import load_vacant
 from gateway.daemon.control import Answering
@@ -54,6 +54,8 @@ class Vacancy(Answering):
         return then
 
     async def _erase_and_say_so(self) -> None:
+        # Or the lines that the disk did not take would open the next patient's log.
+        logs.copies.clear()
         while problem := await asyncio.to_thread(self._erase):
             if self._problems.get("erasure") != problem:
                 log.error("the last patient is not wholly erased", reason=problem)

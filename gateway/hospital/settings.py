@@ -103,9 +103,11 @@ class Homes(Model):
     broker_url: str
     # For homes that are enrolled with --websockets.
     websockets_url: str | None = None
-    # The authority that issues each gateway's certificate. They are read only to make its files.
+    # The authority that issues each gateway's certificate. They are read only to make or renew one.
     ca_file: LocalPath | None = None
     ca_key_file: LocalPath | None = None
+    # Unasked, a year before each expires.
+    renew_certificates: bool = True
     # TOML with what every home has, such as [[sms]]. The commands take another with --with.
     template: LocalPath | None = None
     # The signers of policies. The server checks a policy against them before it sends it.

@@ -210,7 +210,9 @@ class Uplink:
         if isinstance(order, Reply):
             if order.token not in self._tokens:
                 raise VitalgateError("it answers no recent manifest")
-            self._tokens.clear()
+            # A support order works once by its id, and must leave the token to another reply.
+            if not isinstance(order, SupportOrder):
+                self._tokens.clear()
         return order
 
     def _take_receipt(self, receipt: Receipt, session: Session) -> None:

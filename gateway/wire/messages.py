@@ -171,8 +171,9 @@ class Identity(BaseModel):
 
 class SupportNews(BaseModel):
     identity: Identity | None = None
-    # An envelope around a `support.Outcome`, signed with the support key.
-    outcome: str | None = None
+    order: str = ""
+    # That order's `support.Outcome`, locked to its reply key, in an envelope signed with the support key.
+    outcome: str = ""
 
 
 class Manifest(BaseModel):

@@ -1,7 +1,8 @@
 """Support from afar: the few jobs that a hospital can order, and what comes back.
 
 A gateway has a support key. It signs each outcome, and secrets are locked to it. The key of the gateway's
-certificate vouches for it, so the broker cannot put another in its place.
+certificate vouches for it, so the broker cannot put another in its place. Each order brings a reply key,
+to which its outcome is locked, since a log tells of the patient.
 """
 
 from base64 import b64decode, b64encode
@@ -14,9 +15,8 @@ from nacl.signing import SigningKey, VerifyKey
 from pydantic import AfterValidator, BaseModel, Discriminator, Field, JsonValue
 
 from gateway.domain.careplan import Phone
-from gateway.domain.errors import VitalgateError
 from gateway.domain.model import Identifier, Model
-from gateway.domain.signatures import seal, unseal
+from gateway.domain.signatures import PublicKey, Untrusted, seal, unseal
 from gateway.wire.messages import Reply
 
 # Of an outcome's lines. They travel in a manifest, which must always get through.
@@ -119,18 +119,19 @@ class Secrets(Model):
     test_phone: Phone | None = None
     passkey: str = ""
 
-    def locked(self, support_key: str) -> str:
-        box = SealedBox(VerifyKey(b64decode(support_key)).to_curve25519_public_key())
-        return b64encode(box.encrypt(self.model_dump_json().encode())).decode()
+
+def lock(content: BaseModel, public_key: str) -> str:
+    """Its JSON in libsodium's sealed box, in base64."""
+    box = SealedBox(VerifyKey(b64decode(public_key)).to_curve25519_public_key())
+    return b64encode(box.encrypt(content.model_dump_json().encode())).decode()
 
 
 def unlock(locked: str, private_key: str) -> bytes:
-    """The JSON of `Secrets`."""
     box = SealedBox(SigningKey(b64decode(private_key)).to_curve25519_private_key())
     try:
         return box.decrypt(b64decode(locked))
     except (CryptoError, ValueError):
-        raise VitalgateError("its secrets are locked to another key; order it again") from None
+        raise Untrusted("it is locked to another key") from None
 
 
 class SupportOrder(Reply):
@@ -141,21 +142,23 @@ class SupportOrder(Reply):
     patient: str
     # Seconds since 1970, by the hospital's clock.
     made: float
+    reply_key: PublicKey
     job: Annotated[Job, Discriminator("kind")]
-    # `Secrets`, in a sealed box, in base64.
+    # `Secrets`, locked to the support key.
     secrets: str = ""
 
 
 class Outcome(BaseModel):
-    order: str
     # "refused" has changed nothing. "undone" had been in force, and was taken back.
     state: Literal["doing", "done", "refused", "undone"]
     summary: str = ""
     lines: tuple[str, ...] = ()
 
-    def signed(self, private_key: str) -> str:
-        return seal(_OUTCOME, self.model_dump_json(), private_key).decode()
+    def packed(self, private_support_key: str, reply_key: str) -> str:
+        """No two orders have the same reply key, so it cannot pass for another's outcome."""
+        return seal(_OUTCOME, lock(self, reply_key), private_support_key).decode()
 
     @classmethod
-    def verified(cls, signed: str, support_key: str) -> Self:
-        return cls.model_validate_json(unseal(_OUTCOME, signed.encode(), [support_key]))
+    def unpacked(cls, packed: str, support_key: str, private_reply_key: str) -> Self:
+        locked = unseal(_OUTCOME, packed.encode(), [support_key])
+        return cls.model_validate_json(unlock(locked, private_reply_key))

@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 
 from gateway.daemon.config import load_amended
 from gateway.daemon.support import amendments, changes, programs
-from gateway.daemon.support.journal import Journal
+from gateway.daemon.support.journal import Entry, Journal
 from gateway.daemon.support.keys import Keys
 from gateway.daemon.support.logbook import Logbook
 from gateway.daemon.support.programs import Said
@@ -29,6 +29,8 @@ log = structlog.get_logger()
 # So a hospital that was upgraded or restored soon has it.
 _IDENTITY_EVERY = 10 * MINUTE
 _LONGEST_SUMMARY = 1000
+_RESTARTED = Outcome(state="done", summary="the gateway has restarted")
+_CUT_SHORT = Outcome(state="undone", summary="the gateway restarted before it was done")
 
 
 class Agent:
@@ -54,8 +56,8 @@ class Agent:
 
     def offer(self, order: SupportOrder) -> None:
         """The hospital repeats an order with each manifest until it knows the outcome, so none need wait."""
-        if self._keys and (entry := self._journal.entries.get(order.id)):
-            self._news.outcome = entry.outcome.signed(self._keys.private_key)
+        if order.id in self._journal.entries:
+            self._tell_of(order.id)
         elif self._is_idle:
             self._is_idle = False
             self._next.put_nowait(order)
@@ -76,9 +78,7 @@ class Agent:
     async def _take_stock(self) -> None:
         config, before = self._host.config, self._keys
         keys = before or await asyncio.to_thread(Keys.of, self._state_dir)
-        keys = await asyncio.to_thread(
-            keys.brought_up_to_date, self._state_dir, config.gateway.id, config.mqtt
-        )
+        keys = await keys.brought_up_to_date(self._state_dir, config.gateway.id, config.mqtt)
         self._keys, self._news.identity = keys, keys.identity
         if keys != before:
             self._host.announce()
@@ -99,34 +99,36 @@ class Agent:
     async def _finish_the_last(self) -> None:
         """It may have been cut short, or not yet reported."""
         for order, entry in list(self._journal.entries.items())[-1:]:
-            outcome = entry.outcome
-            if outcome.state == "doing":
+            if entry.outcome.state == "doing":
                 kept = [each.order for each in await asyncio.to_thread(amendments.stored, self._state_dir)]
                 is_done = entry.kind == "restart" or order in kept
-                summary = (
-                    "the gateway has restarted" if is_done else "the gateway restarted before it was done"
-                )
-                outcome = Outcome(order=order, state="done" if is_done else "undone", summary=summary)
-            await self._report(entry.kind, outcome)
+                entry.outcome = _RESTARTED if is_done else _CUT_SHORT
+            await self._report(order, entry)
 
     async def _obey(self, order: SupportOrder) -> None:
-        kind = order.job.kind
-        log.info("took a support order", order=order.id, job=kind)
-        await self._report(kind, Outcome(order=order.id, state="doing"))
+        entry = Entry(kind=order.job.kind, reply_key=order.reply_key, outcome=Outcome(state="doing"))
+        log.info("took a support order", order=order.id, job=entry.kind)
+        await self._report(order.id, entry)
         state: Literal["done", "refused", "undone"] = "done"
         try:
             said = await self._carry_out(order)
         except VitalgateError as error:
             state, said = "undone" if isinstance(error, Undone) else "refused", Said(str(error))
-        log.info(f"a support order was {state}", order=order.id, job=kind)
+        log.info(f"a support order was {state}", order=order.id, job=entry.kind)
         await self._take_stock()
         summary = " ".join(said.summary.split())[:_LONGEST_SUMMARY]
-        await self._report(kind, Outcome(order=order.id, state=state, summary=summary, lines=said.lines))
+        entry.outcome = Outcome(state=state, summary=summary, lines=said.lines)
+        await self._report(order.id, entry)
 
-    async def _report(self, kind: str, outcome: Outcome) -> None:
-        assert self._keys
-        self._journal.note(kind, outcome)
-        self._news.outcome = outcome.signed(self._keys.private_key)
+    def _tell_of(self, order: str) -> None:
+        if self._keys:
+            entry = self._journal.entries[order]
+            packed = entry.outcome.packed(self._keys.private_key, entry.reply_key)
+            self._news.order, self._news.outcome = order, packed
+
+    async def _report(self, order: str, entry: Entry) -> None:
+        self._journal.note(order, entry)
+        self._tell_of(order)
         self._host.announce()
         # With a failed disk, it matters all the more that the hospital can look.
         with suppress(VitalgateError):
@@ -166,8 +168,8 @@ class Agent:
 
 
 def _as_much_as_fits(lines: Sequence[str]) -> Said:
-    """The newest. Each is escaped twice on its way."""
-    sizes = accumulate(len(to_json(to_json(line).decode())) for line in reversed(lines))
+    """The newest."""
+    sizes = accumulate(len(to_json(line)) for line in reversed(lines))
     count = sum(size <= LARGEST_OUTPUT for size in sizes)
     more = "; no more fit in one answer" if count < len(lines) else ""
     return Said(f"{count} lines of the log{more}", tuple(lines[len(lines) - count :]))

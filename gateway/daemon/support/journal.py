@@ -14,6 +14,7 @@ _KEPT = 200
 
 class Entry(BaseModel):
     kind: str
+    reply_key: str
     outcome: Outcome
 
 
@@ -30,12 +31,12 @@ class Journal:
         with suppress(OSError, ValidationError):
             self.entries = _ENTRIES.validate_json(await asyncio.to_thread(self._path.read_bytes))
 
-    def note(self, kind: str, outcome: Outcome) -> None:
+    def note(self, order: str, newest: Entry) -> None:
         """Only the newest keeps its lines."""
         earlier = list(self.entries.items())[1 - _KEPT :]
         for _, entry in earlier:
             entry.outcome.lines = ()
-        self.entries = dict(earlier) | {outcome.order: Entry(kind=kind, outcome=outcome)}
+        self.entries = dict(earlier) | {order: newest}
 
     async def write(self) -> None:
         await asyncio.to_thread(folder.write, self._path, _ENTRIES.dump_json(self.entries).decode())

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from gateway.bluetooth import timeouts
 from gateway.domain.errors import VitalgateError
+from gateway.wire.messages import Identity
 from gateway.wire.support import Pairing, Scan
 
 # Beyond the time that the job itself is given.
@@ -49,6 +50,12 @@ async def bond(job: Pairing, adapter: str | None, passkey: str) -> dict[str, Any
     given = {"job": job.model_dump(), "adapter": adapter, "passkey": passkey}
     seconds = 2 * job.seconds + timeouts.PAIR
     return (await _run("gateway.daemon.support.bonding", given=given, seconds=seconds))[0]
+
+
+async def vouch(identity: Identity, gateway: str, key_file: Path) -> dict[str, Any]:
+    """`cryptography` would take 9 MiB of the daemon's memory for good."""
+    given = {"identity": identity.model_dump(), "gateway": gateway, "key_file": str(key_file)}
+    return (await _run("gateway.daemon.support.vouching", given=given))[0]
 
 
 async def _run(module: str, *words: str, given: object = None, seconds: float = 0.0) -> list[dict[str, Any]]:

@@ -12,10 +12,12 @@ from gateway.daemon.support import amendments, folder
 from gateway.daemon.support.amendments import Amended, Amendment, Section, Tables
 from gateway.domain.careplan import MUST_RUN
 from gateway.domain.errors import VitalgateError
+from gateway.domain.responses import TECHNICAL
 from gateway.domain.times import MINUTE, roughly
 from gateway.wire.support import SupportOrder
 
 RECEIPT_WITHIN = 2 * MINUTE
+_LOOK_EVERY = 0.25
 
 
 class Undone(VitalgateError):
@@ -57,8 +59,8 @@ async def ready_to_change(host: Host) -> Amended[Config]:
 
 def _refuse_during_an_alert(hub: Hub) -> None:
     """A technical alert is no bar: it is often the reason for the order."""
-    if urgent := [alert.code for alert in hub.view().alerts if alert.response.urgent]:
-        raise VitalgateError(f"the urgent alert {urgent[0]} is open; order it again once that has ended")
+    if codes := [alert.code for alert in hub.view().alerts if alert.response is not TECHNICAL]:
+        raise VitalgateError(f"the alert {codes[0]} is open; order it again once that has ended")
 
 
 class Trial:
@@ -87,9 +89,9 @@ class Trial:
         """Keeps what was proposed if `proof` raises nothing and the hospital is still heard."""
         host, before, new = self._host, self._host.config, self._amendment
         _refuse_during_an_alert(host.hub)
-        await host.take_on(self._proposed)
-        self._receipt.clear()
         try:
+            await host.take_on(self._proposed)
+            self._receipt.clear()
             if proof:
                 await proof()
             await self._hear_the_hospital()
@@ -107,7 +109,12 @@ class Trial:
     async def _hear_the_hospital(self) -> None:
         """The uplink is new, so only a receipt shows that the broker lets it in and passes its messages."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._receipt.wait(), RECEIPT_WITHIN)
-            return
+            async with asyncio.timeout(RECEIPT_WITHIN):
+                while not self._receipt.is_set():
+                    # An alert must not wait on a certificate that may never be let in.
+                    if self._amendment.section == "mqtt":
+                        _refuse_during_an_alert(self.hub)
+                    await asyncio.sleep(_LOOK_EVERY)
+                return
         problem = self.hub.view().problems.get("hospital", "no receipt came")
         raise VitalgateError(f"the hospital was not heard for {roughly(RECEIPT_WITHIN)}: {problem}")

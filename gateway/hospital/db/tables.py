@@ -372,6 +372,8 @@ support_orders = Table(
     metadata,
     _key("id"),
     _required("gateway"),
+    # Whom the gateway said that it watched.
+    _required("patient"),
     _required("author"),
     _required("made", Double),
     _required("until", Double),
@@ -383,6 +385,8 @@ support_orders = Table(
     # The support key that must sign its outcome, and whether a certificate vouched for that.
     _required("key"),
     _required("vouched", Boolean),
+    # It unlocks the outcome, and is kept until that has come.
+    Column("reply_key", Text),
     # A `support.progress.State`.
     _required("state", index=True),
     _required("summary", default=""),

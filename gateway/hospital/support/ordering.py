@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Select, insert, select
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.model import Model, validated
+from gateway.domain.signatures import new_private_key, public_key
 from gateway.domain.times import DAY, HOUR, roughly
 from gateway.hospital import clock
 from gateway.hospital.admin import certificates, folders
@@ -64,18 +65,15 @@ def order(
     to, locked = _addressee(sql, settings, gateway, job.kind), ""
     if secrets and secrets != Secrets():
         _require_proof(to, gateway, "no secret can be sent to")
-        locked = secrets.locked(to.identity.key)
-    now, words = clock.now(), _in_words(job, secrets or Secrets())
-    made = SupportOrder(
-        gateway=gateway, token=KNOCK, id=token_hex(4), patient=to.patient, made=now, job=job, secrets=locked
-    )
-    about = {"id": made.id, "gateway": gateway, "author": actor.name, "kind": job.kind, "words": words}
-    terms = {"made": now, "until": now + within, "key": to.identity.key, "vouched": not to.doubt}
-    sql.execute(
-        insert(support_orders).values(**about, **terms, body=made.model_dump_json(), state=State.WAITING)
-    )
+        locked = jobs.lock(secrets, to.identity.key)
+    now, words, reply_key = clock.now(), _in_words(job, secrets or Secrets()), new_private_key()
+    about: dict[str, Any] = {"id": token_hex(6), "gateway": gateway, "patient": to.patient, "made": now}
+    made = SupportOrder(**about, token=KNOCK, reply_key=public_key(reply_key), job=job, secrets=locked)
+    what = {"author": actor.name, "kind": job.kind, "words": words, "body": made.model_dump_json()}
+    keys = {"key": to.identity.key, "vouched": not to.doubt, "reply_key": reply_key}
+    sql.execute(insert(support_orders).values(**about, **what, **keys, until=now + within, state=State.WAITING))
     progress.send(sql, made, KNOCK)
-    actor.did(sql, "gave a support order", progress.patient_of(sql, gateway), f"{gateway} {made.id}: {words}")
+    actor.did(sql, "gave a support order", to.patient, f"{gateway} {made.id}: {words}")
     return made.id
 
 
@@ -153,8 +151,7 @@ def read(sql: Connection, actor: Actor, identifier: str) -> AnyRow:
     """A log tells of the patient's alerts, so a look at one is audited."""
     row = one(sql, identifier)
     if row.lines:
-        patient = progress.patient_of(sql, row.gateway)
-        actor.did(sql, "read a support order's outcome", patient, f"{row.gateway} {row.id}")
+        actor.did(sql, "read a support order's outcome", row.patient, f"{row.gateway} {row.id}")
     return row
 
 

@@ -10,7 +10,7 @@ from enum import StrEnum, auto
 from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
-from gateway.domain.signatures import Untrusted, envelope_of
+from gateway.domain.signatures import Untrusted
 from gateway.hospital.admin import audit
 from gateway.hospital.care import orders
 from gateway.hospital.care.patients import note
@@ -48,7 +48,7 @@ def follow(sql: Connection, gateway: str, manifest: Manifest, now: float) -> Non
         return
     if news and news.outcome:
         with suppress(Untrusted, ValidationError):
-            _take_outcome(sql, gateway, news.outcome)
+            _take_outcome(sql, gateway, news.order, news.outcome)
     if news and news.identity:
         identities.keep(sql, gateway, news.identity)
         give_up(sql, (_s.gateway == gateway) & (_s.key != news.identity.key), "the gateway has a new key")
@@ -64,13 +64,12 @@ def send(sql: Connection, order: SupportOrder, token: str) -> None:
     orders.place(sql, order.model_copy(update={"token": token}), order.channel)
 
 
-def _take_outcome(sql: Connection, gateway: str, signed: str) -> None:
-    named = Outcome.model_validate_json(envelope_of(signed.encode()).payload).order
+def _take_outcome(sql: Connection, gateway: str, order: str, packed: str) -> None:
     unsettled = IS_OPEN | (_s.state == State.UNANSWERED)
-    this = (_s.id == named, _s.gateway == gateway, unsettled)
+    this = (_s.id == order, _s.gateway == gateway, unsettled)
     if not (row := sql.execute(select(support_orders).where(*this).with_for_update()).first()):
         return
-    outcome = Outcome.verified(signed, row.key)
+    outcome = Outcome.unpacked(packed, row.key, row.reply_key)
     if outcome.state != "doing":
         lines = [_printable(line) for line in outcome.lines]
         _end(sql, row, State(outcome.state), _printable(outcome.summary), lines, by=f"gateway {gateway}")
@@ -106,14 +105,10 @@ def _end(
     sql: Connection, row: AnyRow, state: State, summary: str, lines: list[str] | None, *, by: str
 ) -> None:
     ended = {"state": state, "summary": summary, "lines": lines, "body": None}
+    ended["reply_key"] = row.reply_key if state is State.UNANSWERED else None
     sql.execute(update(support_orders).where(_s.id == row.id).values(ended))
-    patient = patient_of(sql, row.gateway)
     detail = f"{row.gateway} {row.id}: {row.words}: {summary}"
-    audit.record(sql, by, "local", f"ended a support order as {state}", patient, detail)
-    if patient and state is State.DONE and row.kind in _ON_THE_TIMELINE:
-        note(sql, patient, f"On an order from {row.author}, {summary}")
-
-
-def patient_of(sql: Connection, gateway: str) -> str | None:
-    patient: str | None = sql.scalar(select(patients.c.id).where(patients.c.gateway == gateway))
-    return patient
+    audit.record(sql, by, "local", f"ended a support order as {state}", row.patient, detail)
+    is_theirs = select(patients.c.id).where(patients.c.id == row.patient, patients.c.gateway == row.gateway)
+    if state is State.DONE and row.kind in _ON_THE_TIMELINE and sql.scalar(is_theirs):
+        note(sql, row.patient, f"On an order from {row.author}, {summary}")

@@ -3,7 +3,7 @@
 import asyncio
 
 import structlog
-from sqlalchemy import ColumnElement, Connection, select, union, update
+from sqlalchemy import ColumnElement, Connection, false, select, union, update
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.times import DAY
@@ -29,7 +29,7 @@ _i, _s = identities.c, support_orders.c
 async def run(settings: Settings, database: Database) -> None:
     while True:
         await asyncio.sleep(_EVERY)
-        for gateway in await database.read(needing_care):
+        for gateway in await database.read(needing_care, settings):
             await database.write(see_to, settings, gateway)
 
 
@@ -37,14 +37,16 @@ def _is_overdue(now: float) -> ColumnElement[bool]:
     return progress.IS_OPEN & (_s.until <= now)
 
 
-def _is_due(now: float) -> ColumnElement[bool]:
+def _is_due(settings: Settings, now: float) -> ColumnElement[bool]:
+    if not settings.homes.renew_certificates:
+        return false()
     is_online = select(gateways.c.id).where(gateways.c.id == _i.gateway, reachable(now)).exists()
     return (_i.renew_after <= now) & is_online & ~revoked.is_one(_i.gateway)
 
 
-def needing_care(sql: Connection) -> list[str]:
+def needing_care(sql: Connection, settings: Settings) -> list[str]:
     now = clock.now()
-    both = union(select(_s.gateway).where(_is_overdue(now)), select(_i.gateway).where(_is_due(now)))
+    both = union(select(_s.gateway).where(_is_overdue(now)), select(_i.gateway).where(_is_due(settings, now)))
     return list(sql.scalars(both.limit(_AT_ONCE)))
 
 
@@ -53,7 +55,7 @@ def see_to(sql: Connection, settings: Settings, gateway: str) -> None:
     now = clock.now()
     sql.execute(select(gateways.c.id).where(gateways.c.id == gateway).with_for_update())
     progress.give_up(sql, (_s.gateway == gateway) & _is_overdue(now), "its time ran out")
-    put_off = update(identities).where(_i.gateway == gateway, _is_due(now))
+    put_off = update(identities).where(_i.gateway == gateway, _is_due(settings, now))
     if sql.execute(put_off.values(renew_after=now + _TRY_AGAIN_AFTER)).rowcount:
         try:
             ordering.renew(sql, settings, SERVER, gateway)

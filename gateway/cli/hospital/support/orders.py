@@ -80,7 +80,7 @@ def list_(gateway: str | None, last: int, config_path: Path, as_json: bool) -> N
             print_json(_fields(row))
         else:
             click.echo(f"{row.id}  {_minute(row.made)}  {row.gateway}  {row.words}, by {row.author}")
-            click.echo(f"{'':8}  {_standing(row)}")
+            click.echo(f"{'':{len(row.id)}}  {_standing(row)}")
     if not rows:
         click.echo("There is none.", err=True)
 
