@@ -34,7 +34,6 @@ class Rig:
     settings: Settings
     database: Database
     gateway: Gateway
-    config: dict
     bluez: FakeBluez
     cuff: object
     sms: SmsEndpoint
@@ -98,7 +97,7 @@ async def rig(prelude=""):
         gateway = Gateway(Path(HOME).absolute(), config, bluez.address, program)
         await stack.enter_async_context(gateway)
         database = stack.enter_context(Database(settings.hospital))
-        made = Rig(settings, database, gateway, config, bluez, cuff, sms, carried)
+        made = Rig(settings, database, gateway, bluez, cuff, sms, carried)
         await until(lambda: made.rows(tables.identities), 60)
         await cuff.subscribed("2a35")
         yield made

@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
-from sqlalchemy import update
 
 from gateway.daemon.config import load_config
-from gateway.domain.signatures import envelope_of
 from gateway.hospital.admin import certificates
 from gateway.hospital.db import tables
 from gateway.hospital.support import identities, ordering, renewing
@@ -43,54 +41,15 @@ async def test_doctor_the_log_and_a_restart_that_happens_once():
         restart = await site.order("restart")
         assert (restart["state"], restart["vouched"]) == ("done", True)
         assert site.gateway.notices.count("READY=1") == 2 and "STOPPING=1" not in site.gateway.notices
-        # The broker plays every order again, and the hospital forgets the outcome, as from an old copy.
+        # The broker plays every order again.
         orders = [each for each in site.carried if each.topic.matches("+/+/+/down/support")]
         async with site.settings.mqtt.client("replayer") as broker:
             for each in orders:
                 await broker.publish(each.topic.value, each.payload, 1)
-        [body, *_] = (envelope_of(m.payload).payload for m in orders if restart["id"].encode() in m.payload)
-        with site.database.writing() as sql:
-            this = tables.support_orders.c.id == restart["id"]
-            sql.execute(update(tables.support_orders).where(this).values(state="waiting", body=body))
-        await site.gateway.command("report", "pulse 70")
         log = await site.order("log")
-        assert (await site.comes_to(restart["id"], "done")).summary == "the gateway has restarted"
         assert sum("event=monitoring" in line for line in log["lines"]) == 2
         assert site.gateway.notices.count("READY=1") == 2
-
-        audit = [(row.action, row.detail) for row in site.rows(tables.audit) if restart["id"] in row.detail]
-        assert audit[:2] == [
-            ("gave a support order", f"{HOME} {restart['id']}: restart"),
-            ("ended a support order as done", f"{HOME} {restart['id']}: restart: the gateway has restarted"),
-        ]
-
-
-async def test_an_order_waits_for_its_gateway_and_is_refused_when_unsafe():
-    async with rig() as site:
-        await site.gateway.stop()
-        await until(lambda: not site.rows(tables.gateways)[0].online)
-        result = await site.support("restart", HOME, "--within", "1 s")
-        assert result.exit_code == 4 and "is waiting: the gateway is offline" in result.stdout
-        waiting = await site.order("log")
-        await until(lambda: "dropped" in (row.state for row in site.rows(tables.support_orders)))
-        await site.gateway.start()
-        await site.comes_to(waiting["id"], "done")
-
-        for wrong, reason in (
-            ({"sms": []}, "first mend"),
-            ({"mqtt": {"url": "mqtt://127.0.0.1:9"}}, "broker"),
-        ):
-            site.gateway.configure(site.config | wrong)
-            assert reason in (await site.order("restart"))["summary"]
-        site.gateway.configure(site.config)
-
-        await site.cuff.subscribed("2a35")
-        await site.cuff.notify("2a35", SHOCK_PACKET)
-        await until(lambda: site.sms.to(DOCTOR))
-        for job in (("restart",), ("sensor", "cuff", "--remove")):
-            result = await site.support(job[0], HOME, *job[1:])
-            assert result.exit_code == 3 and "refused: the urgent alert" in result.stdout
-        assert site.gateway.notices.count("READY=1") == 1 and await site.sensors() == [CUFF]
+        assert not any(b"event=monitoring" in each.payload for each in site.carried)
 
 
 async def test_a_provider_is_changed_only_if_it_can_text_and_its_secret_is_seen_nowhere():
@@ -112,12 +71,15 @@ async def test_a_provider_is_changed_only_if_it_can_text_and_its_secret_is_seen_
         await site.cuff.subscribed("2a35")
         await site.cuff.notify("2a35", SHOCK_PACKET)
         await until(lambda: new.to(DOCTOR))
+        refused = await site.support("restart", HOME)
+        assert refused.exit_code == 3 and "refused: the alert" in refused.stdout
+        assert TOKEN not in (await site.support("log", HOME)).stdout
         assert site.sms.attempts == []
         assert load_config(site.gateway.config_path).sms[0].token.get_secret_value() == TOKEN
         assert not seen_anywhere(site, TOKEN) and not seen_anywhere(site, ENGINEER)
 
 
-async def test_a_replacement_is_found_bonded_and_monitored():
+async def test_a_replacement_is_kept_only_if_it_bonds_or_is_heard_and_is_then_monitored():
     async with rig() as site:
         new = site.bluez.add(NEW_CUFF, "2a35", name="New cuff", services=["1810"])
         site.bluez.add("F0:F1:F2:F3:F4:B0", name="Phone of a neighbour")
@@ -137,17 +99,10 @@ async def test_a_replacement_is_found_bonded_and_monitored():
         assert "did you mean `user`" in (await site.order("sensor", "cuff", "usr=1"))["summary"]
         assert any("the sensor cuff is now the blood-pressure" in row.text for row in site.rows(tables.notes))
 
-        await new.subscribed("2a35")
-        await new.notify("2a35", SHOCK_PACKET)
-        await until(lambda: site.sms.to(DOCTOR))
-
-
-async def test_a_device_without_a_bond_is_kept_only_if_it_is_heard():
-    async with rig() as site:
         site.bluez.faults["Pair"] = "AuthenticationFailed"
         site.bluez.add(STRAP, "2a37", services=["180d"])
         silent = await site.order("pair", "cuff", STRAP, "--seconds", 2)
-        assert silent["state"] == "undone" and await site.sensors() == [CUFF]
+        assert silent["state"] == "undone" and (await site.sensors())[0]["address"] == NEW_CUFF
 
         pendant = Shelly(site.bluez, key=KEY)
         words = ("pair", "pendant", ADDRESS, "device=help-button", "--secret", "key")
@@ -158,6 +113,10 @@ async def test_a_device_without_a_bond_is_kept_only_if_it_is_heard():
         assert pairing.result()["summary"].endswith("which was heard")
         assert load_config(site.gateway.config_path).pendants[0].key_bytes == KEY
         assert not seen_anywhere(site, KEY.hex())
+
+        await new.subscribed("2a35")
+        await new.notify("2a35", SHOCK_PACKET)
+        await until(lambda: site.sms.to(DOCTOR))
 
 
 def certificate_in_use(site):

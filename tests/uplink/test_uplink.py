@@ -14,7 +14,8 @@ from gateway.store.rows import Kind, Row
 from gateway.uplink import session, uplink
 from gateway.uplink.broker import BrokerSettings
 from gateway.wire import topics
-from gateway.wire.messages import Answer, PlanOrder, Receipt, Summary, UsualOrder
+from gateway.wire.messages import KNOCK, Answer, PlanOrder, Receipt, Summary, UsualOrder
+from gateway.wire.support import Restart, SupportOrder
 from tests.store.test_store import running
 from tests.support.gateway import Subscriber
 from tests.support.home import care_plan
@@ -36,7 +37,7 @@ def brisk(monkeypatch):
 
 @asynccontextmanager
 async def linked(store, url, key=None, **credentials):
-    hooks = uplink.Hooks(store.said.append, lambda: SUMMARY, lambda: None, None)
+    hooks = uplink.Hooks(store.said.append, lambda: SUMMARY, lambda: None, None, on_support=store.said.append)
     settings = BrokerSettings(url=url, **credentials)
     task = asyncio.create_task(
         uplink.Uplink("home-17", settings, key and signatures.public_key(key), store, hooks).run()
@@ -205,6 +206,41 @@ async def test_a_usual_is_taken_once_and_only_in_reply_to_a_manifest(tmp_path, b
         assert [each for each in store.said if isinstance(each, UsualOffered)] == [
             UsualOffered("p", {"weight": 70})
         ]
+
+
+async def test_a_support_order_is_taken_only_signed_for_this_gateway_and_in_reply_to_a_recent_manifest(
+    tmp_path, broker, monkeypatch
+):
+    monkeypatch.setattr(uplink, "MANIFEST_INTERVAL", 60)
+    monkeypatch.setattr(uplink, "_TOKENS_KEPT", 1)
+
+    def restart(name, token, key=KEY, gateway="home-17"):
+        fields = {"patient": "p", "made": 0, "job": Restart(), "reply_key": signatures.public_key(KEY)}
+        return SupportOrder(gateway=gateway, id=name, token=token, **fields).sealed(key)
+
+    async with (
+        Subscriber(broker.port) as hospital,
+        running(tmp_path) as store,
+        linked(store, broker.url, KEY),
+    ):
+        await until(lambda: hospital.manifests)
+        await hospital.client.publish(topics.down("home-17", "support"), restart("knock", KNOCK), qos=1)
+        await until(lambda: len(hospital.manifests) == 2)
+        old, token = (each["token"] for each in hospital.manifests)
+        for channel, payload in [
+            ("support", restart("expired", old)),
+            ("support", restart("forged", token, signatures.new_private_key())),
+            ("support", restart("altered", token).replace(b"restart", b"doctor")),
+            ("support", restart("anothers", token, gateway="home-18")),
+            ("support", restart("good", token)),
+            (
+                "usual",
+                UsualOrder(gateway="home-17", patient="p", token=token, values={"weight": 70}).sealed(KEY),
+            ),
+        ]:
+            await hospital.client.publish(topics.down("home-17", channel), payload, qos=1)
+        await until(lambda: isinstance(store.said[-1], UsualOffered))
+        assert [each.id for each in store.said if isinstance(each, SupportOrder)] == ["good"]
 
 
 @pytest.fixture

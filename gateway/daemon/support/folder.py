@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from gateway.daemon.shredding import sync_folder, write_whole
 from gateway.domain.errors import VitalgateError
+from gateway.durable import sync, write_whole
 
 
 def folder_in(state_dir: Path) -> Path:
@@ -14,7 +14,7 @@ def write(path: Path, text: str) -> None:
     """Whole or not at all, and on the disk by the time it returns."""
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        sync_folder(path.parent.parent)
-        write_whole(path, text)
+        sync(path.parent.parent)
+        write_whole(path, text.encode())
     except OSError as error:
         raise VitalgateError(f"the gateway cannot write to its disk ({error.strerror})") from None

@@ -28,7 +28,9 @@ class Host(Protocol):
     """What support needs of the daemon."""
 
     hub: Hub
-    path: Path
+
+    @property
+    def path(self) -> Path: ...
 
     @property
     def config(self) -> Config: ...

@@ -71,7 +71,9 @@ def order(
     made = SupportOrder(**about, token=KNOCK, reply_key=public_key(reply_key), job=job, secrets=locked)
     what = {"author": actor.name, "kind": job.kind, "words": words, "body": made.model_dump_json()}
     keys = {"key": to.identity.key, "vouched": not to.doubt, "reply_key": reply_key}
-    sql.execute(insert(support_orders).values(**about, **what, **keys, until=now + within, state=State.WAITING))
+    sql.execute(
+        insert(support_orders).values(**about, **what, **keys, until=now + within, state=State.WAITING)
+    )
     progress.send(sql, made, KNOCK)
     actor.did(sql, "gave a support order", to.patient, f"{gateway} {made.id}: {words}")
     return made.id
