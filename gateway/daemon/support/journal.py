@@ -33,7 +33,7 @@ class Journal:
 
     def note(self, order: str, newest: Entry) -> None:
         """Only the newest keeps its lines."""
-        earlier = list(self.entries.items())[1 - _KEPT :]
+        earlier = [each for each in self.entries.items() if each[0] != order][1 - _KEPT :]
         for _, entry in earlier:
             entry.outcome.lines = ()
         self.entries = dict(earlier) | {order: newest}
