@@ -7,7 +7,7 @@ from gateway.hospital.db import tables
 from gateway.hospital.db.tables import alerts, aside, assignments, events, orders, parts, patients, reviews
 
 # A table must have a `patient` column, a line in `_indirect`, or its name here. A test holds that.
-ABOUT_NO_PATIENT = {"policies", "runs", "secrets", "servers", "users"}
+ABOUT_NO_PATIENT = {"identities", "policies", "runs", "secrets", "servers", "users"}
 # Each is followed by a slash and the patient's id.
 _DOCUMENTS = ("history", "running", "usual")
 # What comes before the id: from a bundle, as typed, and once they are enrolled.
