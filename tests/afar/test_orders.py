@@ -126,7 +126,10 @@ async def test_only_the_gateways_own_outcome_of_that_order_ends_it(home):
 @given(st.binary())
 def test_an_outcome_of_any_other_text_is_untrusted(noise):
     key, text = new_private_key(), noise.decode("latin-1")
-    for packed in (text, *(seal("outcome", each, key).decode() for each in (text, b64encode(noise).decode()))):
+    for packed in (
+        text,
+        *(seal("outcome", each, key).decode() for each in (text, b64encode(noise).decode())),
+    ):
         with pytest.raises(Untrusted):
             Outcome.unpacked(packed, public_key(key), key)
 

@@ -84,6 +84,9 @@ def live(ward, home):
             "typed": now,
         },
         tables.kits: {"gateway": home.gateway, "login": "ann", "until": now, "websockets": False},
+        tables.support_orders: {"id": home.gateway, "gateway": home.gateway, "lines": [reason]}
+        | {"author": "Ann", "made": now, "until": now, "kind": "log", "words": "log"}
+        | {"key": "", "vouched": True, "state": "done"},
     }.items():
         ward.do(lambda sql, table=table, row=row: sql.execute(insert(table).values(patient=patient, **row)))
 
