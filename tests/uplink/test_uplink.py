@@ -134,7 +134,7 @@ async def test_what_receipts_lack_is_sent_again_even_after_the_hospital_restores
     ):
         progress = store.runs[RUN]
         add(store, 10)
-        await until(lambda: progress.sent == ((1, 10),))
+        await until(lambda: progress.sent == ((1, 10),) and len(hospital.readings) == 10)
         assert progress.unreceipted() == ((1, 10),)
         while len(hospital.readings) == 10:
             await answer(hospital, ((1, 3), (6, 10)))
