@@ -16,6 +16,7 @@ from gateway.hospital.admin import certificates, folders
 from gateway.hospital.care import fleet, revoked
 from gateway.hospital.db import tables
 from gateway.hospital.support import renewing
+from gateway.wire.releases import ReleaseReport, Stage
 from gateway.wire.support import Restart, Secrets, SensorChange
 from tests.afar.joined import CUFF
 from tests.support.emergencies import SHOCK
@@ -30,11 +31,11 @@ def users(home):
     return home.config.sensors[0].user, load_config(home.path).sensors[0].user
 
 
-async def begin_a_change_that_cuts_it_off(home, order):
+async def until_it_is_cut_off(home):
+    """By the next change, for as long as that is in force."""
     before = home.config
     home.is_cut_off = lambda: home.config is not before
     await home.talk_until(home.is_cut_off)
-    return order
 
 
 async def test_a_change_is_kept_with_its_secret_at_the_home_alone(home):
@@ -77,6 +78,11 @@ async def test_nothing_restarts_or_changes_while_an_alert_is_open(home, values, 
     assert not home.restarts and users(home) == (None, None)
 
 
+async def test_nothing_restarts_while_a_release_is_on_trial(home):
+    home.hub.release_report = lambda: ReleaseReport(stage=Stage.ON_TRIAL)
+    assert "a release" in (await home.order(Restart())).summary and not home.restarts
+
+
 async def test_an_alert_about_equipment_is_no_bar(home):
     home.linked.ago = 2 * HOUR
     home.linked.boot_from(None)
@@ -96,7 +102,8 @@ async def test_a_change_after_which_the_hospital_is_not_heard_is_undone(home, mo
 
 
 async def test_a_power_cut_undoes_a_change_that_has_not_proved_itself(home):
-    order = await begin_a_change_that_cuts_it_off(home, home.give(SECOND_USER))
+    order = home.give(SECOND_USER)
+    await until_it_is_cut_off(home)
     assert users(home) == (2, None)
     await home.cut_the_power()
     home.is_cut_off = lambda: False
@@ -105,7 +112,8 @@ async def test_a_power_cut_undoes_a_change_that_has_not_proved_itself(home):
 
 
 async def test_a_change_that_was_written_down_just_before_a_power_cut_is_reported_as_done(home):
-    order = await begin_a_change_that_cuts_it_off(home, home.give(SECOND_USER))
+    order = home.give(SECOND_USER)
+    await until_it_is_cut_off(home)
     journal = home.state_dir / "support/journal.json"
     doing = journal.read_bytes()
     home.agent.hear_receipt()
@@ -118,7 +126,8 @@ async def test_a_change_that_was_written_down_just_before_a_power_cut_is_reporte
 
 
 async def test_an_alert_ends_the_wait_for_a_certificate_to_be_let_in(home):
-    order = await begin_a_change_that_cuts_it_off(home, home.renew())
+    order = home.renew()
+    await until_it_is_cut_off(home)
     home.linked.measure(**SHOCK)
     row = await home.end_of(order)
     assert row.state == "undone" and "is open" in row.summary

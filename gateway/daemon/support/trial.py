@@ -55,6 +55,9 @@ async def ready_to_change(host: Host) -> Amended[Config]:
             "config.toml has been given another gateway, patient, broker or hospital, which is not yet in"
             " force; someone at the home must restart the service"
         )
+    # The updater would take a restart for a crash, and a sensor's removal for a fault.
+    if (release := host.hub.release_report()) and release.row.is_underway:
+        raise VitalgateError("a release of the software is being tried; order it again once that has ended")
     _refuse_during_an_alert(host.hub)
     return loaded
 

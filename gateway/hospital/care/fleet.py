@@ -17,8 +17,8 @@ from gateway.hospital.care.census import reachable
 from gateway.hospital.care.orders import SETTLED
 from gateway.hospital.care.patients import plan_of, plans_of
 from gateway.hospital.db.tables import alerts, aside, gateways, orders, patients
-from gateway.wire.releases import ReleaseReport
 from gateway.hospital.support import identities
+from gateway.wire.releases import ReleaseReport
 
 _LOW_BATTERY = 20
 # Before a sensor's name, in the cause of an equipment alert.
