@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC
 
 import pytest
@@ -12,6 +13,7 @@ from gateway.domain.reading import Reading, WardReading
 from gateway.domain.records import ClockRecord
 from gateway.hospital.care.traces import traces
 from gateway.hospital.db import tables
+from gateway.hospital.db.database import Database
 from gateway.hospital.fhir.query import Query
 from gateway.hospital.fhir.search import SEARCHABLE
 from gateway.hospital.ingest import series
@@ -187,6 +189,29 @@ def test_a_failure_between_the_two_halves_of_the_exchange_loses_nothing(ward, ho
         patch.setattr(packing, "insert", lambda _: 1 / 0)
         sweep(ward)
     assert (stored(ward), sweep(ward).packed, stored(ward)) == (before, 240, before)
+
+
+def test_two_packers_beside_a_receiver_lose_and_double_nothing(ward, home):
+    made = stream(home, trusted=False)
+    step = home.record(ClockRecord(1234.5, True), NOON + 3 * HOUR)
+
+    def receive():
+        for first in range(0, len(made), 10):
+            ward.readings(home, *made[max(first - 5, 0) : first + 10])
+        ward.events(home, step)
+
+    def pack():
+        with Database(ward.settings.hospital) as its_own:
+            while not receiving.done():
+                list(packing.pack_settled(its_own, "p-001", time.time()))
+
+    with ThreadPoolExecutor() as threads:
+        receiving = threads.submit(receive)
+        for each in (receiving, threads.submit(pack), threads.submit(pack)):
+            each.result()
+    sweep(ward)
+    assert [(each.seq, each.shift) for each in stored(ward)] == [(seq, 1234.5) for seq in range(1, 241)]
+    assert ward.do(space.usage)[1:] == (240, 0)
 
 
 def test_readings_that_are_packed_in_the_middle_of_a_search_are_found_once(ward, home):
