@@ -20,7 +20,7 @@ from tests.hospital.office import ENROLMENT
 LOGIN = "lead"
 RELEASED_WARD = "the ward of 0.1.0"
 # A link that works once, and the styles and scripts that the pages load.
-_NOT_PAGES = ("sign_in_link", "static", "chart_static")
+_NOT_PAGES = ("sign_in_link", "style", "script", "static", "chart_static")
 _LAST_MONTH = f"{date.today().replace(day=1) - timedelta(1):%Y-%m}"
 # Further views of a page.
 _QUERIES = {

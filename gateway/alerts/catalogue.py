@@ -40,8 +40,8 @@ class Catalogue:
         return ", ".join(self.texts[key] for key in dict.fromkeys(keys))
 
     def reasons(self, causes: Iterable[tuple[str, str]], common: Mapping[str, str]) -> str:
-        """Of causes, each with its reason."""
-        return "; ".join(self.reason(reason, common, cause) for cause, reason in causes)
+        """Of causes, each with its reason. One that several share is given once."""
+        return "; ".join(dict.fromkeys(self.reason(reason, common, cause) for cause, reason in causes))
 
     def reason(self, reason: str, common: Mapping[str, str], cause: str = "") -> str:
         """One that exists only in English gives way, in a translation, to the name of its cause."""

@@ -1,6 +1,6 @@
 """Texts on their way. One counts as sent only once a provider accepts it: a duplicate beats a miss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -50,6 +50,16 @@ class Text:
     following: tuple[str, str] | None = None
     # That provider took it while barring the phone, so its delivery shows that the bar is gone.
     tests_a_bar: bool = False
+
+
+def retries(texts: Iterable[Text], alert: str, now: float) -> list[tuple[float, Contact]]:
+    """When, and to whom, each text of this alert that did not get through is tried again."""
+    return [
+        (now if text.handed_over else text.next_try, text.contact)
+        for text in texts
+        if text.alert == alert and text.purpose in (*ALERTING, *QUESTIONS)
+        if (text.failures or text.undelivered_by) and not text.following
+    ]
 
 
 # Gives the words of a text as they stand now, and the alert that it is about.

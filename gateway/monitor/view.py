@@ -1,11 +1,12 @@
 """All that the daemon, the commands and a screen may read of the monitor. It never changes once made."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
 from gateway.alerts.alert import Alert
+from gateway.alerts.outbox import Text, retries
 from gateway.domain.careplan import CarePlan
 from gateway.domain.decisions import Decision
 from gateway.domain.history import Conclusions
@@ -36,9 +37,12 @@ class AlertView(NamedTuple):
     upcoming: Mapping[str, float]
 
     @classmethod
-    def of(cls, alert: Alert, now: float) -> "AlertView":
+    def of(cls, alert: Alert, texts: Iterable[Text], now: float) -> "AlertView":
         causes = {str(cause): reason for cause, reason in alert.causes.items()}
-        upcoming = {what: max(round(at - now), 0) for what, at in alert.upcoming().items()}
+        times = alert.upcoming()
+        for at, contact in retries(texts, alert.id, now):
+            times[contact.role] = min(at, times.get(contact.role, at))
+        upcoming = {what: max(round(at - now), 0) for what, at in times.items()}
         return cls(alert.id, alert.code, alert.response, causes, alert.responder, upcoming)
 
 
@@ -158,7 +162,7 @@ def view_of(
         action=None if risk.level == "unknown" else state.triage.action,
         decision=state.triage.decision,
         versions=versions,
-        alerts=tuple(AlertView.of(each, state.clock.now) for each in alerts),
+        alerts=tuple(AlertView.of(each, state.desk.texts.values(), state.clock.now) for each in alerts),
         unsent_texts=sum(not text.following for text in state.desk.texts.values()),
         awaited=tuple(
             Awaited(each.id, each.record, each.response.handed_over_by == "receipt", each.kind)

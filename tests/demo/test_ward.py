@@ -11,7 +11,7 @@ from gateway.demo.homes import HOMES
 from gateway.demo.staff import take_on_staff
 from gateway.demo.stage import staged
 from gateway.domain.times import DAY, HOUR
-from gateway.hospital.care import needs
+from gateway.hospital.care import census
 from gateway.hospital.db import tables
 from gateway.hospital.db.database import Database
 from tests.hospital.client import Browser
@@ -30,10 +30,12 @@ def test_each_case_shows_what_it_is_there_for_at_any_time_of_day(tmp_path, hour)
         ward.do(take_on_staff)
         for case in CASES:
             ward.do(demo_ward.act_out, case, key, tmp_path, start)
-        roll = ward.do(needs.roll, start, datetime.fromtimestamp(start, UTC).date().isoformat())
+        instant = census.Instant(start, datetime.fromtimestamp(start, UTC).date().isoformat())
+        everyone = ward.do(census.patient_states, [row.id for row in ward.rows(tables.patients)], instant)
         reviews, alerts = ward.rows(tables.reviews), ward.rows(tables.alerts)
         plans, aside = ward.rows(tables.plans), ward.rows(tables.aside)
-    assert {each.name: each.state for each in roll if each.state != "normal"} == {
+    states = {each.name: census.shown_state(each.state, each.awaits_a_kit) for each in everyone.values()}
+    assert {name: state for name, state in states.items() if state != "normal"} == {
         "Margaret Anne Example": "serious",
         "Seán O'Sample": "serious",
         "Élodie Exemple": "serious",
@@ -44,7 +46,7 @@ def test_each_case_shows_what_it_is_there_for_at_any_time_of_day(tmp_path, hour)
         "Åsa Provperson": "awaited",
         "Luca D'Esempio": "awaited",
     }
-    assert {each.nurse for each in roll} == {"noor", "tomas"}
+    assert {each.nurse for each in everyone.values()} == {"noor", "tomas"}
     still_open = str([(each.reasons, each.note) for each in reviews if not each.closed])
     for words in ("kg", "Rescue pack", "Consider starting", "water tablets"):
         assert words in still_open

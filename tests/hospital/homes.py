@@ -14,7 +14,6 @@ from gateway.domain.records import AlertRecord, MessageRecord, RiskRecord
 from gateway.domain.times import Moment
 from gateway.hospital.admin import enrolment
 from gateway.hospital.care import census, orders
-from gateway.hospital.db.tables import patients
 from gateway.hospital.ingest.filing import file_messages
 from gateway.hospital.ingest.parse import Message
 from gateway.wire.messages import Manifest, RunExtent, Summary
@@ -122,7 +121,9 @@ class Ward:
             return sql.execute(select(table).order_by(*table.primary_key)).all()
 
     def patient_state(self, patient="p-001", now=None):
-        return self.do(census.patient_states, now or time.time(), "2026-01-01", patients.c.id == patient)[0]
+        return self.do(census.patient_states, [patient], census.Instant(now or time.time(), "2026-01-01"))[
+            patient
+        ]
 
     def latest(self, patient="p-001"):
         return self.do(census.latest_values, [patient], time.time())[patient]

@@ -129,11 +129,6 @@ class ShippedBroker:
         self.process.wait()
 
 
-UNNAMED_CONTROLS = """[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button, a")]
-    .filter((each) => !(each.ariaLabel || each.labels?.length || each.innerText.trim()))
-    .map((each) => each.outerHTML)"""
-
-
 @asynccontextmanager
 async def chromium(**options):
     """A page in Debian's Chromium. Any error of a script, or breach of the content policy, fails the test."""

@@ -5,9 +5,13 @@ import time
 from datetime import UTC, datetime
 from html import unescape
 
-from gateway.domain.records import DiaryRecord
+import pytest
+
+from gateway.domain.records import DiaryRecord, ReviewRecord
 from gateway.domain.times import DAY
+from gateway.hospital.care import entries, reviews
 from gateway.hospital.care.patients import plan_of
+from gateway.hospital.db import tables
 
 PAGE = "/patients/p-001"
 ASKED = ("breathing", "swelling", "lying-flat")
@@ -46,6 +50,26 @@ async def test_no_day_is_left_out_and_no_missing_answer_looks_good(ward, site):
         ["Not asked: the home has no screen, and no phone for the patient"],
         ["As usual", "<b>new</b>", "No answer"],
     ]
+
+
+@pytest.mark.parametrize("path", ["/handover", "/handover?whole", f"{PAGE}/handover"])
+async def test_a_handover_has_the_last_notes_and_answers(ward, site, path):
+    home, now = ward.enrol(questions={"sets": ["heart-failure"]}), time.time()
+    ward.enrol("home-18", "p-002")
+    yesterday = datetime.fromtimestamp(now - DAY, UTC).date()
+    for ago, choice in ((DAY + 1, "at-rest"), (DAY, "worse")):
+        answer = DiaryRecord(yesterday, ASKED[:1], {"breathing": choice}, "screen")
+        ward.events(home, home.record(answer, now - ago))
+    ward.events(home, ReviewRecord("weight-high", ("2 kg gained",), None, None))
+    ward.do(reviews.annotate, ward.rows(tables.reviews)[0].key, "Nurse Bea", "Doubled the furosemide")
+    for kind, words in (("note", "An older note"), ("call", "Son <b>visits"), ("seen", "")):
+        ward.do(entries.add, "p-001", kind, "Nurse Bea", words, now)
+    await site.sign_in()
+    page = " ".join(unescape(re.sub("<[^>]+>", "", await site.text(path))).split())
+    answers = f"last answered {yesterday:%a %d %b}: breathing, worse (changed from: much worse, even at rest)"
+    for words in ("Son <b>visits", "Doubled the furosemide", answers):
+        assert page.lower().count(words.lower()) == 1, words
+    assert "An older note" not in page
 
 
 async def test_the_editor_sets_keeps_and_ends_them(ward, site):

@@ -117,7 +117,16 @@ async def test_a_bad_bundle_is_refused_with_the_reason(site, make, words):
 
 async def test_an_upload_may_be_larger_than_a_form_but_needs_the_forms_token(site):
     assert (await upload(site, bundle() + b" " * (LARGEST_UPLOAD // 2))).status == 200
-    assert (await upload(site, bundle(), csrf="wrong")).status == 403
+    refused = await upload(site, bundle(), csrf="an earlier one")
+    assert (refused.status, "choose the file again" in await refused.text()) == (403, True)
+
+
+async def test_an_upload_after_the_sign_in_has_ended_says_so_and_leads_back(ward, site):
+    csrf = (await site.form("/enrol"))["csrf"]
+    ward.do(lambda sql: sql.execute(tables.secrets.delete()))
+    asked = await upload(site, bundle(), csrf)
+    assert "the file was not read" in await asked.text()
+    assert (asked.url.path, asked.url.query["next"], ward.rows(tables.drafts)) == ("/sign-in", "/enrol", [])
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,17 @@ async def test_the_ward_is_in_order_of_need_with_kits_apart(ward, site, day):
     assert await lines(site, "/?state=awaited&page=2") == ["#kits", *["A kit"] * 5]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [1, 4])
+async def test_the_worklists_pages_leave_out_no_line_and_repeat_none(site, day, monkeypatch, size):
+    await site.sign_in()
+    whole = [each for each in await lines(site, "/reviews") if each[0] != "#"]
+    monkeypatch.setattr("gateway.hospital.web.worklist._ON_SCREEN", size)
+    pages = [await lines(site, f"/reviews?page={page}") for page in range(1, len(whole) // size + 2)]
+    assert [each for page in pages for each in page if each[0] != "#"] == whole
+    assert len(whole) > 2 * size
+
+
 async def test_a_replacement_that_has_not_connected_is_offline_and_not_in_the_post(ward, site):
     ward.manifest(ward.enrol())
     ward.do(enrolment.reassign, "home-18", "p-001", by="Test")

@@ -91,6 +91,16 @@ def test_an_old_alert_from_a_backlog_pages_only_if_the_gateway_still_has_it_open
     assert phones.at(1) == [(ON_DUTY, "alert")]
 
 
+def test_a_text_gives_each_reason_once(ward, phones):
+    home, both = ward.enrol(), ("systolic-high", "diastolic-high")
+    ward.events(home, replace(alert(), causes=both, reasons=("pressure 220/130",) * 2))
+    findings = {"weight-high": ["2 kg gained", "ankles swollen"], "swelling": ["ankles swollen"]}
+    ward.do(reviews.request, "p-001", findings, reviews.Asked(time.time() - 50_000, 1, 1, False), time.time())
+    phones.at(0)
+    for reason in ("pressure 220/130", "2 kg gained", "ankles swollen"):
+        assert " ".join(phones.bodies).count(reason) == 1
+
+
 def test_a_review_pages_only_when_nobody_has_taken_it_in_time(ward, phones):
     home = ward.enrol()
     ward.events(home, alert(kind="technical"), NoteRecord("spo2-low", "as usual"))

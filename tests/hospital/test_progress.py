@@ -48,6 +48,7 @@ async def test_texts_that_have_all_failed_do_not_look_sent(ward, site, phones, h
     page = await words(site, path)
     assert "Every text has failed. Nobody has been reached." in page
     assert "Failed: Duty doctor (doctor), Sam (relative), Dr Duty (on call)." in page
+    assert re.search(r"Next: the hospital tries Dr Duty again (now|in \d s); the hospital pages Dr", page)
 
     phones.at(5)
     ward.events(home, replace(alert("acknowledged", by="Sam"), role="relative"))
@@ -100,6 +101,16 @@ async def test_what_the_home_does_next_is_the_gateways_own_word(ward, site):
     home.sync()
     page = await words(site)
     assert "has not confirmed the answer" not in page and "Next:" not in page
+
+
+async def test_a_text_that_failed_at_home_comes_before_the_next_round(ward, site):
+    ward.enrol()
+    home = LinkedHome(ward)
+    home.hub.send = lambda text: home.hub.emit(TextFailed(text.text_id, "no such number", permanent=True))
+    home.measure(spo2=78)
+    home.sync()
+    await site.sign_in()
+    assert re.search(r"Next: the home texts [^.;]*its doctor[^.;]* in 1\d s", await words(site))
 
 
 @pytest.mark.parametrize("path", [PATIENT, f"{PATIENT}/handover"])

@@ -281,7 +281,7 @@ async def test_a_review_is_taken_noted_snoozed_and_closed(ward, site):
 
 
 async def test_the_csv_has_every_reading_once_and_no_formula(ward, site, monkeypatch):
-    monkeypatch.setattr("gateway.hospital.export._ROWS_A_QUERY", 2)
+    monkeypatch.setattr("gateway.hospital.storage.finding._A_PAGE", 2)
     home = ward.enrol()
     ward.readings(home, *(home.reading(1_767_268_800, sensor="=1+1", spo2=90 + n) for n in range(5)))
     await site.sign_in()

@@ -1,5 +1,6 @@
 """Deque's axe-core, run on an open page."""
 
+import asyncio
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -19,5 +20,6 @@ def _axe():
 
 async def barriers(page):
     """What breaks a rule of WCAG A or AA, or one of axe's best practices."""
-    await page.evaluate(f"() => {{ {_axe()} }}")
+    # The page's server may share this loop, and must go on answering.
+    await page.evaluate(f"() => {{ {await asyncio.to_thread(_axe)} }}")
     return await page.evaluate(_VIOLATIONS)

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 from nacl.exceptions import InvalidkeyError
 from nacl.pwhash import argon2id
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.model import Identifier, Model, Text
 from gateway.domain.times import DAY, HOUR
 from gateway.hospital.admin import audit
 from gateway.hospital.care import caseloads, reviews
+from gateway.hospital.db.parameters import NOW
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import secrets, users
 
@@ -35,6 +36,12 @@ _LIFETIME: dict[Kind, float] = {
     "metrics": 365 * DAY,
 }
 _s = secrets.c
+
+_SESSION = (
+    select(users.c.login, users.c.name, users.c.role, _s.kind)
+    .join(secrets, _s.owner == users.c.login)
+    .where(_s.digest == bindparam("digest"), _s.kind.in_(("session", "recovery")), _s.expires > NOW)
+)
 
 
 class User(Model):
@@ -113,9 +120,7 @@ def use_up(sql: Connection, token: str, *kinds: Kind) -> str | None:
 
 
 def session_of(sql: Connection, token: str) -> Session | None:
-    u = users.c
-    found = select(u.login, u.name, u.role, _s.kind).join(secrets, _s.owner == u.login)
-    row = sql.execute(found.where(_is(token, "session", "recovery"))).first()
+    row = sql.execute(_SESSION, {"digest": _digest(token), "now": time.time()}).first()
     return (
         Session(User(login=row.login, name=row.name, role=row.role), token, row.kind == "recovery")
         if row

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gateway.domain import plan_parts
 from gateway.domain.careplan import CarePlan, PlanSettings
@@ -30,6 +30,10 @@ _LONGEST_SHOWN = 1000
 _MOST_SHOWN = 100
 
 Verdict = Literal["in force", "waiting", "refused", "ahead", "differs", "cannot know", "discharged"]
+
+_PLAN_ORDER = select(orders).where(
+    orders.c.gateway == bindparam("gateway"), orders.c.channel == PlanOrder.channel
+)
 
 
 class Standing(NamedTuple):
@@ -81,8 +85,7 @@ def standing(
 ) -> Standing:
     if plan.status == "discharged":
         return Standing("discharged", [])
-    o = orders.c
-    order = sql.execute(select(orders).where(o.gateway == gateway, o.channel == PlanOrder.channel)).first()
+    order = sql.execute(_PLAN_ORDER, {"gateway": gateway}).first()
     refusal = order.refusal if order and order.state == "refused" else ""
     if not summary or summary["plan_version"] < plan.version:
         older = fitted(plan).shortfalls if summary and not summary.get("understands") else []

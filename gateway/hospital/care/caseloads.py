@@ -10,12 +10,12 @@ from gateway.hospital.care.patients import note
 from gateway.hospital.db.tables import patients, users
 
 _p = patients.c
+_NURSES = select(users.c.login, users.c.name).where(users.c.role != "engineer").order_by(users.c.name)
 
 
 def nurses(sql: Connection) -> dict[str, str]:
     """The name of each user who can have a caseload, by login."""
-    clinical = select(users.c.login, users.c.name).where(users.c.role != "engineer")
-    return dict(sql.execute(clinical.order_by(users.c.name)).all())
+    return dict(sql.execute(_NURSES).all())
 
 
 def assign(sql: Connection, seen: Mapping[str, str | None], nurse: str | None, by: str) -> list[str]:

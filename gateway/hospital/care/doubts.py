@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select, update
 from gateway.hospital.care import alerts, kinds, retirement
 from gateway.hospital.care.patients import note
 from gateway.hospital.db import tables
+from gateway.hospital.db.parameters import IDS
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import gateways, key_of, patients
 from gateway.hospital.ingest.copies import Heard
@@ -19,7 +20,18 @@ _REASONS = {
     STOPPED: "the gateway {gateway} has stopped monitoring, and this server has no record of why. If it was"
     " replaced, assign the new one again. Otherwise save the care plan to resume, or discharge the patient",
 }
-_a = tables.alerts.c
+_a, _g, _p = tables.alerts.c, gateways.c, patients.c
+_IN_DOUBT = (
+    select(_g.id, _p.id, _g.heard)
+    .join(patients, _p.gateway == _g.id)
+    .where(~_g.heard.contains('"doubts":{}'))
+)
+_THEIRS_IN_DOUBT = _IN_DOUBT.where(_p.id.in_(IDS))
+_OF_EARLIER_GATEWAYS = (
+    select(tables.alerts)
+    .join(patients, _p.id == _a.patient)
+    .where(alerts.OPEN, _a.patient.in_(IDS), _a.gateway.is_distinct_from(_p.gateway))
+)
 
 
 def follow(
@@ -41,13 +53,10 @@ def follow(
 
 def about_gateways(sql: Connection, ids: Collection[str] | None = None) -> list[tuple[str, str, str]]:
     """Each gateway, patient and sentence. Closing an alert takes none of them away."""
-    g, p = gateways.c, patients.c
-    in_doubt = (
-        select(g.id, p.id, g.heard).join(patients, p.gateway == g.id).where(~g.heard.contains('"doubts":{}'))
-    )
+    in_doubt = sql.execute(_IN_DOUBT if ids is None else _THEIRS_IN_DOUBT, {"ids": list(ids or ())})
     return retirement.listed(sql, ids) + [
         (gateway, patient, _REASONS[cause].format(gateway=gateway))
-        for gateway, patient, heard in sql.execute(in_doubt if ids is None else in_doubt.where(p.id.in_(ids)))
+        for gateway, patient, heard in in_doubt
         for cause in Heard.model_validate_json(heard).doubts
     ]
 
@@ -55,9 +64,8 @@ def about_gateways(sql: Connection, ids: Collection[str] | None = None) -> list[
 def notices(sql: Connection, ids: Collection[str]) -> dict[str, list[str]]:
     """For each patient's pages, with what an earlier gateway has raised."""
     found: dict[str, list[str]] = defaultdict(list)
-    earlier = select(tables.alerts).join(patients, patients.c.id == _a.patient)
-    earlier = earlier.where(alerts.OPEN, _a.patient.in_(ids), _a.gateway.is_distinct_from(patients.c.gateway))
-    for each in sorted(sql.execute(earlier), key=kinds.by_gravity, reverse=True):
+    earlier = sql.execute(_OF_EARLIER_GATEWAYS, {"ids": list(ids)})
+    for each in sorted(earlier, key=kinds.by_gravity, reverse=True):
         found[each.patient] = [f"from the earlier gateway {each.gateway}: {'; '.join(each.reasons)}"]
     for _, patient, sentence in about_gateways(sql, ids):
         found[patient].append(sentence)

@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import Connection, func, insert, select
 
 from gateway.hospital.care.patients import patient_row, touch
+from gateway.hospital.db.parameters import IDS, LIMIT, PATIENT
 from gateway.hospital.db.tables import AnyRow, notes
 
 Kind = Literal["note", "call", "no_answer", "seen"]
@@ -19,6 +20,11 @@ _DID: dict[Kind, str] = {
 }
 _n = notes.c
 _WRITTEN = _n.kind.is_not(None)
+_SEEN = _n.kind == "seen"
+_NEWEST = select(notes).where(_n.patient == PATIENT, _WRITTEN, ~_SEEN).order_by(_n.time.desc()).limit(LIMIT)
+_LAST = select(func.max(_n.key)).where(_n.patient.in_(IDS), _WRITTEN).group_by(_n.patient)
+_LAST_SEEN = select(notes).where(_n.key.in_(_LAST.where(_SEEN)))
+_LAST_SAID = select(notes).where(_n.key.in_(_LAST.where(~_SEEN)))
 
 
 def add(sql: Connection, patient: str, kind: Kind, by: str, words: str, now: float) -> None:
@@ -29,12 +35,12 @@ def add(sql: Connection, patient: str, kind: Kind, by: str, words: str, now: flo
 
 
 def newest(sql: Connection, patient: str, limit: int) -> list[AnyRow]:
-    written = select(notes).where(_n.patient == patient, _WRITTEN, _n.kind != "seen")
-    return list(sql.execute(written.order_by(_n.time.desc()).limit(limit)))
+    return list(sql.execute(_NEWEST, {"patient": patient, "limit": limit}))
 
 
 def last_seen(sql: Connection, ids: Collection[str]) -> dict[str, AnyRow]:
-    last = (
-        select(func.max(_n.key)).where(_n.patient.in_(ids), _WRITTEN, _n.kind == "seen").group_by(_n.patient)
-    )
-    return {row.patient: row for row in sql.execute(select(notes).where(_n.key.in_(last)))}
+    return {row.patient: row for row in sql.execute(_LAST_SEEN, {"ids": list(ids)})}
+
+
+def last_note_or_call(sql: Connection, ids: Collection[str]) -> dict[str, AnyRow]:
+    return {row.patient: row for row in sql.execute(_LAST_SAID, {"ids": list(ids)})}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select, true
 
 from gateway.domain import freshness
 from gateway.domain.careplan import CarePlan
@@ -13,7 +13,7 @@ from gateway.domain.responses import TECHNICAL
 from gateway.domain.times import rfc3339, roughly
 from gateway.hospital.care import agreement, doubts, revoked
 from gateway.hospital.care.alerts import OPEN
-from gateway.hospital.care.census import reachable
+from gateway.hospital.care.census import REACHABLE
 from gateway.hospital.care.orders import SETTLED
 from gateway.hospital.care.patients import plan_of, plans_of
 from gateway.hospital.db.tables import alerts, aside, gateways, orders, patients
@@ -24,7 +24,14 @@ _LOW_BATTERY = 20
 # Before a sensor's name, in the cause of an equipment alert.
 _SILENT = "silent:"
 _AS_REPORTED = ("version", "plan_version", "backlog", "figures", "policies", "sensors")
-_g = gateways.c
+_g, _o = gateways.c, orders.c
+_UNSETTLED = (
+    select(_o.gateway, _o.subject, _o.version, _o.state, _o.refusal)
+    .where(_o.version.is_not(None), _o.state.not_in(SETTLED))
+    .order_by(_o.channel, _o.subject)
+)
+_SET_ASIDE = select(aside.c.gateway, func.count()).group_by(aside.c.gateway)
+_FAULTS = select(alerts.c.gateway, alerts.c.causes).where(OPEN, alerts.c.kind == TECHNICAL.kind)
 
 
 @dataclass(slots=True)
@@ -45,45 +52,64 @@ class GatewayHealth:
     release: str = ""
 
 
-class Ranked(NamedTuple):
-    """In this order: the offline first, then those with problems."""
+class Fleet(NamedTuple):
+    page: list[GatewayHealth]
+    # Of them all, whatever was sought.
+    total: int
+    troubled: int
 
-    online: bool
-    is_well: bool
-    gateway: str
+
+class _Known(NamedTuple):
+    """By gateway, what no summary tells."""
+
+    problems: dict[str, list[str]]
+    # The patient of each that is in doubt, or yet to stop.
+    retired: dict[str, str]
+    # The causes of its equipment alerts. One is open even while its text waits for daytime.
+    faults: dict[str, set[str]]
 
 
-def ranked(sql: Connection, now: float) -> list[Ranked]:
-    """As `gateway_health` has them, at a small part of the cost."""
-    known, retired = _known_here(sql)
-    silent = {
+def fleet_page(sql: Connection, now: float, sought: str, first: int, limit: int) -> Fleet:
+    """In the order of `gateway_health`, which is worked out only for the page."""
+    known = _known_here(sql)
+    silent = [
         gateway
-        for gateway, causes in _open_faults(sql).items()
+        for gateway, causes in known.faults.items()
         if any(each.startswith(_SILENT) for each in causes)
-    }
-    rows = sql.execute(_listed(retired, _g.id, reachable(now), _g.reports_trouble)).all()
-    return sorted(
-        Ranked(bool(online), bool(online) and not (trouble or gateway in known or gateway in silent), gateway)
-        for gateway, online, trouble in rows
+    ]
+    is_well = REACHABLE & _g.id.not_in([*known.problems, *silent]) & _g.reports_trouble.is_not(True)
+    counts = _listed(known.retired, func.count(), func.count().filter(~is_well))
+    found = _listed(known.retired, _g.id).where(
+        _g.id.icontains(sought, autoescape=True) if sought else true()
     )
+    ids = sql.scalars(
+        found.order_by(REACHABLE, is_well, _g.id).offset(first).limit(limit), {"now": now}
+    ).all()
+    health = {each.gateway: each for each in _health(sql, now, known, _g.id.in_(ids))}
+    return Fleet([health[each] for each in ids if each in health], *sql.execute(counts, {"now": now}).one())
 
 
-def gateway_health(sql: Connection, now: float, only: Collection[str] | None = None) -> list[GatewayHealth]:
-    """Of those in use, or yet to stop."""
-    known, retired = _known_here(sql)
-    chosen = _listed(retired, _g.id, patients.c.id, reachable(now), _g.last_contact, _g.summary)
-    rows = sql.execute(chosen if only is None else chosen.where(_g.id.in_(only))).all()
-    plans, faults, found = plans_of(sql, [row[1] for row in rows if row[1]]), _open_faults(sql), []
+def gateway_health(sql: Connection, now: float) -> list[GatewayHealth]:
+    """Of those in use, or yet to stop. The offline come first, then those with problems."""
+    found = _health(sql, now, _known_here(sql), true())
+    return sorted(found, key=lambda each: (each.online, not each.problems, each.gateway))
+
+
+def _health(
+    sql: Connection, now: float, known: _Known, which: ColumnElement[bool]
+) -> Iterator[GatewayHealth]:
+    chosen = _listed(known.retired, _g.id, patients.c.id, REACHABLE, _g.last_contact, _g.summary)
+    rows = sql.execute(chosen.where(which), {"now": now}).all()
+    plans = plans_of(sql, [row[1] for row in rows if row[1]])
     for gateway, patient, online, last_contact, summary in rows:
         problems = [] if online else ["offline" if last_contact else "has never connected"]
-        problems += _reported(sql, plans.get(patient), summary, faults[gateway]) if summary else ()
-        problems += known.get(gateway, ())
+        problems += _reported(sql, plans.get(patient), summary, known.faults[gateway]) if summary else ()
+        problems += known.problems.get(gateway, ())
         figures = {name: summary[name] for name in _AS_REPORTED} if summary else {}
         if summary and summary.get("release"):
             figures["release"] = ReleaseReport.model_validate(summary["release"]).in_words
-        whose = patient or retired[gateway]
-        found.append(GatewayHealth(gateway, whose, bool(online), last_contact, problems, **figures))
-    return sorted(found, key=lambda each: Ranked(each.online, not each.problems, each.gateway))
+        whose = patient or known.retired[gateway]
+        yield GatewayHealth(gateway, whose, bool(online), last_contact, problems, **figures)
 
 
 def shows_trouble(sql: Connection, patient: str | None, summary: Mapping[str, Any]) -> bool:
@@ -96,14 +122,12 @@ def _listed(retired: Collection[str], *columns: Any) -> Select[*tuple[Any, ...]]
     return select(*columns).select_from(with_patient).where(patients.c.id.is_not(None) | _g.id.in_(retired))
 
 
-def _known_here(sql: Connection) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """By gateway: the problems that no summary tells of, and the patient of each that is in doubt."""
-    o, problems, retired = orders.c, defaultdict(list), {}
-    unsettled = select(o.gateway, o.subject, o.version, o.state, o.refusal).where(o.version.is_not(None))
-    for gateway, subject, version, state, refusal in sql.execute(unsettled.where(o.state.not_in(SETTLED))):
+def _known_here(sql: Connection) -> _Known:
+    problems, retired, faults = defaultdict(list), {}, defaultdict[str, set[str]](set)
+    for gateway, subject, version, state, refusal in sql.execute(_UNSETTLED):
         outcome = f"was refused: {refusal}" if state == "refused" else "is not confirmed yet"
         problems[gateway].append(f"{subject} version {version} {outcome}")
-    for gateway, number in sql.execute(select(aside.c.gateway, func.count()).group_by(aside.c.gateway)):
+    for gateway, number in sql.execute(_SET_ASIDE):
         problems[gateway].append(f"{number} set aside as unusable")
     for gateway, expires in identities.expiring(sql):
         problems[gateway].append(f"its certificate was not renewed, and lasts until {rfc3339(expires)[:10]}")
@@ -112,15 +136,9 @@ def _known_here(sql: Connection) -> tuple[dict[str, list[str]], dict[str, str]]:
     for gateway, patient, sentence in doubts.about_gateways(sql):
         retired[gateway] = patient
         problems[gateway].insert(0, sentence)
-    return problems, retired
-
-
-def _open_faults(sql: Connection) -> dict[str, set[str]]:
-    """The causes of each gateway's equipment alerts. One is open even while its text waits for daytime."""
-    a, faults = alerts.c, defaultdict[str, set[str]](set)
-    for gateway, causes in sql.execute(select(a.gateway, a.causes).where(OPEN, a.kind == TECHNICAL.kind)):
+    for gateway, causes in sql.execute(_FAULTS):
         faults[gateway].update(causes)
-    return faults
+    return _Known(problems, retired, faults)
 
 
 def _is_overdue(sensor: Mapping[str, Any]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, bindparam
 
 from gateway.domain.responses import CHECK, MESSAGE, NOTE, PAGE, RESPONSES, REVIEW, Response, Urgency
 from gateway.hospital.db.tables import AnyRow, alerts
@@ -51,18 +51,26 @@ UNJUDGED = (TYPED_PAGE, TYPED_REVIEW)
 OWN = (QUIET, IN_DOUBT, *UNJUDGED)
 
 
+_OWN_BY_KIND = {row.kind: row for row in OWN}
+
+
 def _rows() -> dict[str, Response]:
-    return {**RESPONSES, **{row.kind: row for row in OWN}}
+    return {**RESPONSES, **_OWN_BY_KIND}
 
 
 def response_of(kind: str) -> Response:
     """A kind that another release stored, and that has no row here, still needs a clinician."""
-    return _rows().get(kind, PAGE)
+    return _OWN_BY_KIND.get(kind) or RESPONSES.get(kind, PAGE)
 
 
 def whose_row(test: Callable[[Response], bool]) -> ColumnElement[bool]:
     """Of the stored alerts. A kind with no row goes with a page."""
-    unlike_a_page = alerts.c.kind.in_([kind for kind, row in _rows().items() if test(row) != test(PAGE)])
+
+    def unlike() -> list[str]:
+        return [kind for kind, row in _rows().items() if test(row) != test(PAGE)]
+
+    # The table is read as the statement runs, so one that is built once still follows it.
+    unlike_a_page = alerts.c.kind.in_(bindparam(None, callable_=unlike, expanding=True))
     return ~unlike_a_page if test(PAGE) else unlike_a_page
 
 

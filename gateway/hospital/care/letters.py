@@ -12,6 +12,7 @@ from gateway.domain.records import LetterRecord
 from gateway.domain.times import DAY
 from gateway.hospital.care import orders
 from gateway.hospital.care.patients import note, own_summary, patient_row
+from gateway.hospital.db.parameters import LIMIT, PATIENT
 from gateway.hospital.db.tables import AnyRow, letters, patients
 from gateway.wire.messages import LetterOrder, Summary
 
@@ -20,6 +21,7 @@ OFFERED_FOR = 7 * DAY
 # Controls, and the marks that make text read in another order than it was typed.
 _REORDERING = {"LRO", "RLO", "LRE", "RLE", "PDF", "LRI", "RLI", "FSI", "PDI"}
 _l = letters.c
+_NEWEST = select(letters).where(_l.patient == PATIENT).order_by(_l.number.desc()).limit(LIMIT)
 _LATER = (
     select(letters)
     .where(_l.patient == bindparam("patient"), _l.number > bindparam("has"), _l.written > bindparam("since"))
@@ -119,6 +121,4 @@ def follow_record(sql: Connection, patient: str, record: LetterRecord, time: flo
 
 
 def newest(sql: Connection, patient: str, limit: int) -> list[AnyRow]:
-    return list(
-        sql.execute(select(letters).where(_l.patient == patient).order_by(_l.number.desc()).limit(limit))
-    )
+    return list(sql.execute(_NEWEST, {"patient": patient, "limit": limit}))

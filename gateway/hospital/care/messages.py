@@ -1,12 +1,13 @@
 """People's words on the worklist. Each is an entry of its own, and stays open until someone has read it."""
 
-from collections.abc import Collection
+from collections import Counter
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from gateway.hospital import clock
 from gateway.hospital.care.patients import NotFound, note, touch
+from gateway.hospital.db.parameters import LIMIT, PATIENT
 from gateway.hospital.db.tables import AnyRow, reviews
 
 # No review's cause holds a slash, so none is ever taken for a message.
@@ -20,6 +21,8 @@ GATEWAY = "gateway"
 _r = reviews.c
 IS_MESSAGE = _r.cause == _CAUSE
 UNREAD = IS_MESSAGE & _r.closed.is_(None)
+_OLDEST_UNREAD = select(reviews).where(UNREAD, _r.patient == PATIENT).order_by(_r.key).limit(LIMIT)
+_WHOSE_UNREAD = select(_r.patient).where(UNREAD)
 
 
 class Words(NamedTuple):
@@ -93,12 +96,9 @@ def mark_read(sql: Connection, key: int, by: str) -> AnyRow:
 
 def unread(sql: Connection, patient: str, limit: int) -> list[AnyRow]:
     """Oldest first."""
-    return list(
-        sql.execute(select(reviews).where(UNREAD, _r.patient == patient).order_by(_r.key).limit(limit))
-    )
+    return list(sql.execute(_OLDEST_UNREAD, {"patient": patient, "limit": limit}))
 
 
-def count_unread(sql: Connection, ids: Collection[str] | None = None) -> dict[str, int]:
-    """For these patients, or for everyone."""
-    counted = select(_r.patient, func.count()).where(UNREAD).group_by(_r.patient)
-    return dict(sql.execute(counted if ids is None else counted.where(_r.patient.in_(ids))).all())
+def count_unread(sql: Connection) -> dict[str, int]:
+    """By patient."""
+    return Counter(sql.scalars(_WHOSE_UNREAD).all())

@@ -129,7 +129,7 @@ def _reviews(sql: Connection) -> Iterator[tuple[str, Pageable]]:
         if not row.ending and (row.responder or kinds.pages_as_an_alert(of_its_alert)):
             continue
         response = of_its_alert if is_the_entry else REVIEW
-        causes = {cause: "; ".join(reasons) for cause, reasons in reviews.findings_of(row).items()}
+        causes = dict.fromkeys(reviews.findings_of(row), "; ".join(row.reasons))
         times, revisions = (row.opened, row.asked, row.untaken_since), (row.revision, row.revision)
         yield f"review/{row.key}", Pageable(response, row.patient, causes, *times, None, *revisions)
 

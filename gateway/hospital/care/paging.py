@@ -33,7 +33,6 @@ from gateway.hospital.care.pager_state import PagerState, load_state, save_state
 from gateway.hospital.care.pager_wording import EVERYONE, WORDING
 from gateway.hospital.care.patients import note, plan_of
 from gateway.hospital.care.routing import load_routing
-from gateway.hospital.db.tables import patients
 from gateway.hospital.settings import Settings
 
 _AT_THE_DESK = dict.fromkeys(kinds.OWN, TECHNICAL) | {kinds.TYPED_PAGE: PAGE, kinds.TYPED_REVIEW: REVIEW}
@@ -176,11 +175,10 @@ class _Pager:
 
     def _condition(self, alert: Alert) -> tuple[Level, dict[str, Fresh]]:
         patient, now = alert.subject.patient.id, self._state.clock.wall
-        rows = census.patient_states(
-            self._sql, now, self._local().date().isoformat(), patients.c.id == patient
-        )
+        instant = census.Instant(now, self._local().date().isoformat())
+        row = census.patient_states(self._sql, [patient], instant).get(patient)
         values = census.latest_values(self._sql, [patient], now)[patient]
-        level: Level = rows[0].level if rows and rows[0].reachable else "unknown"
+        level: Level = row.level if row and row.reachable else "unknown"
         # The level may not yet follow from an ending by hand, and a 0.1 gateway then calls itself normal.
         ended_by_hand = alert.ending not in (None, "cleared")
         # Beside an urgent alert, normal is an earlier level or another gateway's.

@@ -1,10 +1,11 @@
 """A patient's row, care plan and timeline notes."""
 
+import json
 from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from gateway.domain import plan_parts
 from gateway.domain.careplan import CarePlan
@@ -13,6 +14,7 @@ from gateway.domain.model import STORED
 from gateway.hospital import clock
 from gateway.hospital.care import orders, search
 from gateway.hospital.db.documents import Conflict
+from gateway.hospital.db.parameters import IDS, PATIENT
 from gateway.hospital.db.tables import AnyRow, gateways, notes, patients, plans, stays
 from gateway.wire.messages import PlanOrder
 
@@ -20,8 +22,13 @@ _plan_from_json = lru_cache(maxsize=4096)(partial(CarePlan.model_validate_json, 
 _NEWEST_PLANS = select(patients.c.id, plans.c.body).join(
     plans, (plans.c.patient == patients.c.id) & (plans.c.version == patients.c.plan_version)
 )
-# Built once, like the other queries that every manifest runs: building one costs more than running it.
-_NEWEST_PLAN = _NEWEST_PLANS.where(patients.c.id == bindparam("patient"))
+_NEWEST_PLAN = _NEWEST_PLANS.where(patients.c.id == PATIENT)
+_THEIR_PLANS = _NEWEST_PLANS.where(patients.c.id.in_(IDS))
+_WITH_GATEWAY = (
+    select(patients, gateways.c.online, gateways.c.last_contact, gateways.c.summary)
+    .outerjoin(gateways, gateways.c.id == patients.c.gateway)
+    .where(patients.c.id == PATIENT)
+)
 
 
 class NotFound(VitalgateError):
@@ -30,11 +37,7 @@ class NotFound(VitalgateError):
 
 def patient_row(sql: Connection, patient: str) -> AnyRow:
     """With the columns of their gateway."""
-    g = gateways.c
-    joined = select(patients, g.online, g.last_contact, g.summary).outerjoin(
-        gateways, g.id == patients.c.gateway
-    )
-    if not (row := sql.execute(joined.where(patients.c.id == patient)).first()):
+    if not (row := sql.execute(_WITH_GATEWAY, {"patient": patient}).first()):
         raise NotFound(f"no patient has the id {patient}")
     return row
 
@@ -54,13 +57,13 @@ def patient_ids(sql: Connection, chosen: Collection[str]) -> list[str]:
     return [patient_row(sql, each).id for each in chosen] or sorted(sql.scalars(select(patients.c.id)))
 
 
-def expected_home(today: str) -> ColumnElement[bool]:
+def expected_home(today: str | ColumnElement[str]) -> ColumnElement[bool]:
     p = patients.c
     return (p.status == "active") | ((p.status == "away") & (p.away_until <= today))
 
 
 def plans_of(sql: Connection, ids: Collection[str]) -> dict[str, CarePlan]:
-    found = sql.execute(_NEWEST_PLANS.where(patients.c.id.in_(ids)))
+    found = sql.execute(_THEIR_PLANS, {"ids": list(ids)}).all()
     return {patient: _plan_from_json(body) for patient, body in found}
 
 
@@ -86,7 +89,12 @@ def _mark_of(body: str) -> tuple[int, str]:
 
 
 def plan_digest(plan: CarePlan) -> str:
-    return plan_parts.digest(plan.model_dump(mode="json"))
+    return _digest_of(plan.model_dump_json())
+
+
+@lru_cache(maxsize=4096)
+def _digest_of(body: str) -> str:
+    return plan_parts.digest(json.loads(body))
 
 
 class SavedPlan(NamedTuple):

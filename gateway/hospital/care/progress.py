@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from gateway.domain.times import roughly
 from gateway.hospital.care import alerts, census, kinds, reach
 from gateway.hospital.care.orders import SETTLED
+from gateway.hospital.db.parameters import IDS
 from gateway.hospital.db.tables import AnyRow, gateways, orders
 from gateway.hospital.settings import OFFLINE_AFTER
 
@@ -26,6 +27,11 @@ _HEADINGS = {
 _WHOM = {"doctor": "its doctor", "relative": "relatives", "ambulance": "the ambulance"}
 _ON_CALL = "whoever is on call"
 _AT_ONCE = 3.0
+_g, _o = gateways.c, orders.c
+_HEARD = select(_g.id, census.REACHABLE, _g.summary, _g.manifest_time).where(_g.id.in_(IDS))
+_UNSETTLED = select(_o.gateway, _o.subject, _o.body).where(
+    _o.gateway.in_(IDS), _o.channel == "answer", _o.state.not_in(SETTLED)
+)
 
 
 class Progress(NamedTuple):
@@ -46,13 +52,9 @@ def of_alerts(sql: Connection, shown: Collection[AnyRow], now: float, *, paging:
     """By key. `paging` is whether this server texts anybody."""
     if not shown:
         return {}
-    g, o, ids = gateways.c, orders.c, {alert.gateway for alert in shown}
-    heard = select(g.id, census.reachable(now), g.summary, g.manifest_time).where(g.id.in_(ids))
-    homes = {gateway: _Gateway._make(rest) for gateway, *rest in sql.execute(heard)}
-    unsettled = select(o.gateway, o.subject, o.body).where(o.channel == "answer", o.state.not_in(SETTLED))
-    waiting = {
-        (each.gateway, each.subject): each.body for each in sql.execute(unsettled.where(o.gateway.in_(ids)))
-    }
+    theirs = {"ids": list({alert.gateway for alert in shown}), "now": now}
+    homes = {gateway: _Gateway._make(rest) for gateway, *rest in sql.execute(_HEARD, theirs).all()}
+    waiting = {(gateway, subject): body for gateway, subject, body in sql.execute(_UNSETTLED, theirs)}
     contacts, found = reach.of_alerts(sql, [alert.key for alert in shown]), {}
     for alert in shown:
         home, order = homes[alert.gateway], waiting.get((alert.gateway, alert.alert))
@@ -131,6 +133,9 @@ def _at_the_hospital(alert: AnyRow, now: float) -> Iterator[tuple[float, str]]:
     first = alert.opened + (response.hospital_pages_after or 0)
     if alert.ending:
         return
+    if alert.next_retry:
+        time, names = alert.next_retry
+        yield time, f"the hospital tries {', '.join(names)} again"
     if alert.next_page:
         time, names = alert.next_page
         whom = ", ".join(names) or _ON_CALL

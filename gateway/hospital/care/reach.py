@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from gateway.alerts.outbox import ALERTING
 from gateway.alerts.wording import QUESTIONS
 from gateway.domain.records import AlertRecord, SmsRecord
+from gateway.hospital.db.parameters import IDS
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import AnyRow, reach
 
@@ -21,6 +22,7 @@ _ANSWERS = ("acknowledged", "declined", "deferred")
 _LONGEST_NAME = 200
 _UNTEXTED = {"outcome": None, "time": 0.0, "seq": 0, "was_reached": False, "answer": None, "answered": 0.0}
 _r = reach.c
+_OF_ALERTS = select(reach).where(_r.alert.in_(IDS)).order_by(_r.sender, _r.role, _r.name)
 
 
 def texted(sql: Connection, alert: int, sender: Sender, text: SmsRecord, time: float, seq: int = 0) -> None:
@@ -51,7 +53,7 @@ def follow(sql: Connection, alert: int, record: AlertRecord, time: float) -> Non
 
 def of_alerts(sql: Connection, keys: Collection[int]) -> dict[int, list[AnyRow]]:
     found = defaultdict(list)
-    for row in sql.execute(select(reach).where(_r.alert.in_(keys)).order_by(_r.sender, _r.role, _r.name)):
+    for row in sql.execute(_OF_ALERTS, {"ids": list(keys)}).all():
         found[row.alert].append(row)
     return found
 

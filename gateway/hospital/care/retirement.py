@@ -54,6 +54,11 @@ _CLOSED_BY = "the hospital, as monitoring has ended. That does not mean that the
 SUBJECT = "retirement"
 _a, _r = tables.alerts.c, assignments.c
 IS_LISTED = _r.retirement.in_(list(_LISTED))
+_NOT_STOPPED = (
+    select(_r.gateway, _r.patient, _r.retirement, patients.c.status)
+    .join(patients, patients.c.id == _r.patient)
+    .where(IS_LISTED)
+)
 
 
 def begin(sql: Connection, gateway: str, patient: str, now: float) -> None:
@@ -139,14 +144,11 @@ def _forget(sql: Connection, gateway: str, why: str) -> list[str]:
 
 def listed(sql: Connection, ids: Collection[str] | None = None) -> list[tuple[str, str, str]]:
     """Each gateway that has not stopped, its former patient, and how it stands."""
-    rows = select(_r.gateway, _r.patient, _r.retirement, patients.c.status).where(IS_LISTED)
-    rows = rows.join(patients, patients.c.id == _r.patient).order_by(_r.gateway)
     found = []
-    for gateway, patient, stage, status in sql.execute(
-        rows if ids is None else rows.where(_r.patient.in_(ids))
-    ):
-        what = "discharge" if status == "discharged" else "retirement"
-        found.append((gateway, patient, _LISTED[stage].format(what=what, gateway=gateway)))
+    for gateway, patient, stage, status in sorted(sql.execute(_NOT_STOPPED)):
+        if ids is None or patient in ids:
+            what = "discharge" if status == "discharged" else "retirement"
+            found.append((gateway, patient, _LISTED[stage].format(what=what, gateway=gateway)))
     return found
 
 

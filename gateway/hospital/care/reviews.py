@@ -1,7 +1,8 @@
 """The worklist: findings and advice that a clinician should look at, though not this minute."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from gateway.hospital import clock
 from gateway.hospital.care import alerts, kinds, messages
 from gateway.hospital.care.patients import NotFound, note
 from gateway.hospital.db import tables
+from gateway.hospital.db.parameters import IDS
 from gateway.hospital.db.tables import AnyRow, key_of, reviews
 
 OUTCOMES = ("medication changed", "no change needed", "seen in person", "admitted", "false alarm")
@@ -25,6 +27,7 @@ OPEN_OR_UNREAD = reviews.c.closed.is_(None)
 _JOINED = "joined to another review"
 _SIGNED = re.compile(r"^[^\n]+?, \d\d \w{3} \d\d:\d\d: ", re.MULTILINE)
 _r = reviews.c
+_THEIR_OPEN = select(reviews).where(_r.patient.in_(IDS), OPEN).order_by(_r.key)
 
 # Each cause with its reasons.
 Findings = dict[str, list[str]]
@@ -58,6 +61,13 @@ def paired(causes: Sequence[str], reasons: Sequence[str]) -> Findings:
 
 def findings_of(review: AnyRow) -> Findings:
     return review.findings or {review.cause: review.reasons}
+
+
+def open_for(sql: Connection, ids: Collection[str]) -> dict[str, list[AnyRow]]:
+    found = defaultdict(list)
+    for review in sql.execute(_THEIR_OPEN, {"ids": list(ids)}).all():
+        found[review.patient].append(review)
+    return found
 
 
 def request(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from functools import lru_cache
 
 from sqlalchemy import Connection, delete
 
@@ -39,7 +40,12 @@ def recent_versions(sql: Connection, most: int = _KEPT) -> list[SavedRouting]:
 
 def _load(sql: Connection, versions: Collection[int]) -> list[SavedRouting]:
     bodies = (documents.load(sql, _name(version))[1] for version in versions)
-    return [SavedRouting.model_validate_json(body, context=STORED) for body in bodies if body]
+    return [_from_json(body) for body in bodies if body]
+
+
+@lru_cache(maxsize=_KEPT)
+def _from_json(body: str) -> SavedRouting:
+    return SavedRouting.model_validate_json(body, context=STORED)
 
 
 def _name(version: int) -> str:

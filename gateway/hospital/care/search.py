@@ -1,6 +1,7 @@
 """Finds patients by what people type: parts of a name in any order and spelling of accents, or a number."""
 
 import re
+from collections.abc import Iterable
 
 from anyascii import anyascii
 from sqlalchemy import ColumnElement, Connection, and_, false, select, update
@@ -14,17 +15,21 @@ _p = patients.c
 
 def matching(sought: str) -> ColumnElement[bool]:
     """A condition on `patients`. Each word must begin a word of theirs; one with a digit may be anywhere."""
-    found = [_p.search_words.contains(each) for each in _wanted(sought)]
+    return has_all(wanted_by(sought))
+
+
+def has_all(wanted: Iterable[str | ColumnElement[str]]) -> ColumnElement[bool]:
+    found = [_p.search_words.contains(each) for each in wanted]
     return and_(*found) if found else false()
 
 
 def finds(sought: str, *texts: str) -> bool:
     """As `matching` does, for someone who is not a patient."""
-    wanted = _wanted(sought)
+    wanted = wanted_by(sought)
     return bool(wanted) and all(each in search_words(*texts) for each in wanted)
 
 
-def _wanted(sought: str) -> list[str]:
+def wanted_by(sought: str) -> list[str]:
     typed = ["".join(words_of(each)) for each in re.split(r"[\s,]+", sought[:_LONGEST_SEARCH])]
     if typed[0] in _TITLES and any(typed[1:]):
         del typed[0]

@@ -49,7 +49,7 @@ def unusable(sql: Connection, gateway: str, patient: str | None, record_type: ob
 
 
 def not_enrolled(sql: Connection, gateway: str, summary: Summary, now: float) -> None:
-    unread = messages.count_unread(sql, [messages.NO_PATIENT]).get(messages.NO_PATIENT, 0)
+    unread = messages.count_unread(sql).get(messages.NO_PATIENT, 0)
     if summary.monitoring != "ended" and unread < _MOST_UNREAD:
         text = _NOT_ENROLLED.format(patient=summary.patient[:64], level=summary.level)
         words = messages.Words(text, gateway[:64], messages.GATEWAY, None)

@@ -20,6 +20,7 @@ from gateway.domain.vitals import VITALS, describe
 from gateway.hospital.care import alerts, kinds, orders
 from gateway.hospital.care.patients import NotFound, note, own_summary, patient_row, plan_of, touch
 from gateway.hospital.db import tables
+from gateway.hospital.db.parameters import LIMIT, PATIENT
 from gateway.hospital.db.tables import AnyRow, key_of, latest, patients, typed_readings
 from gateway.hospital.ingest.series import remove_typed, store_typed
 from gateway.hospital.settings import OFFLINE_AFTER
@@ -32,7 +33,8 @@ _SAME_MEASUREMENT = 10 * MINUTE
 _STILL_A_DANGER = DAY
 _GIVES_WAY_WITHIN = 5 * MINUTE
 _t = typed_readings.c
-_THEIRS = select(typed_readings).where(_t.patient == bindparam("patient"))
+_THEIRS = select(typed_readings).where(_t.patient == PATIENT)
+_NEWEST = _THEIRS.order_by(_t.number.desc()).limit(LIMIT)
 _UNJUDGED = (
     _THEIRS.where(_t.judged.is_(None), _t.withdrawn_by.is_(None))
     .order_by(_t.number)
@@ -99,11 +101,7 @@ def in_words(values: Mapping[str, float], flags: Collection[str]) -> str:
 
 
 def newest_typed(sql: Connection, patient: str, limit: int) -> list[AnyRow]:
-    return list(
-        sql.execute(
-            select(typed_readings).where(_t.patient == patient).order_by(_t.number.desc()).limit(limit)
-        )
-    )
+    return list(sql.execute(_NEWEST, {"patient": patient, "limit": limit}))
 
 
 def follow(sql: Connection, gateway: str, summary: Summary, now: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,6 +21,11 @@ class Stretch(NamedTuple):
 
 def week_of(shifts: Sequence[Shift]) -> list[list[Stretch]]:
     """Each day from Monday, in stretches that cover all of it."""
+    return _week_of(tuple(shifts))
+
+
+@lru_cache(maxsize=256)
+def _week_of(shifts: tuple[Shift, ...]) -> list[list[Stretch]]:
     edges = sorted({time(0), *(edge for shift in shifts if shift.hours for edge in shift.hours)})
     return [_day(shifts, _A_MONDAY + timedelta(days), edges) for days in range(7)]
 

@@ -120,7 +120,7 @@ assignments = Table(
     # stands in for that order with older software, a `care.retirement.Stage`, and when it was confirmed.
     Column("seen", JSON(none_as_null=True)),
     Column("version", BigInteger),
-    Column("retirement", Text),
+    Column("retirement", Text, index=True),
     Column("confirmed", Double),
 )
 
@@ -292,6 +292,8 @@ alerts = Table(
     Column("former_responder", Text),
     # When the hospital next pages about it, and whom. Null while no round is to come.
     Column("next_page", JSON(none_as_null=True)),
+    # The same for the texts that have failed.
+    Column("next_retry", JSON(none_as_null=True)),
     _where("alerts_open", "ending IS NULL", "gateway"),
 )
 
@@ -341,6 +343,7 @@ reviews = Table(
     # Set when it loses its owner. Until then the wait for one counts from `opened`.
     Column("untaken_since", Double),
     _where("reviews_open", "closed IS NULL", "opened"),
+    _where("reviews_closed", "closed IS NOT NULL", "closed"),
 )
 
 letters = Table(

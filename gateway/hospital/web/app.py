@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from aiohttp import web
 
@@ -20,6 +19,7 @@ from gateway.hospital.settings import Settings
 from gateway.hospital.web import (
     answers,
     audit_page,
+    bundles,
     caseloads,
     letters,
     lists,
@@ -99,7 +99,9 @@ def make_app(settings: Settings, database: Database, link: Link) -> web.Applicat
             web.get(_LUNG, site.shows(recordings.lung_media, "a lung recording"), name="lung"),
             *office.routes(site, _PATIENT),
             web.route("*", "/fhir{rest:(/.*)?}", FhirApi(settings, database, site.guard).handle),
-            web.static("/static", Path(__file__).parent / "static", name="static", append_version=True),
+            web.get("/static/site.css", bundles.STYLE.serve, name="style"),
+            web.get("/static/site.js", bundles.SCRIPT.serve, name="script"),
+            web.static("/static", bundles.STATIC, name="static", append_version=True),
             web.static("/static/charts", charts.STATIC, name="chart_static", append_version=True),
         ]
     )

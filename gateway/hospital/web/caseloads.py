@@ -1,28 +1,37 @@
 """The page on which patients are shared out among the nurses."""
 
 from collections import Counter
+from functools import cache
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, Executable, func, select
 
 from gateway.domain.errors import VitalgateError
 from gateway.hospital.care import caseloads
-from gateway.hospital.web.rows import NOBODY, Scope
+from gateway.hospital.care.needs import ON_THE_WARD
+from gateway.hospital.care.whom import NOBODY
+from gateway.hospital.db.parameters import FIRST
+from gateway.hospital.db.tables import patients
+from gateway.hospital.web.rows import Scope
 from gateway.hospital.web.site import back_to
 from gateway.hospital.web.views import PAGE_SIZE, Page, PageRequest, Redirect
 
 _TICKED = "move."
+_p = patients.c
+_SIZES = select(_p.nurse, func.count()).where(ON_THE_WARD).group_by(_p.nurse)
 
 
 def show(sql: Connection, request: PageRequest) -> Page:
     scope = Scope.of(sql, request)
-    by_name = sorted((each for each in scope.within() if each.on_the_ward), key=lambda each: each.sorts_as)
-    page = by_name[request.offset : request.offset + PAGE_SIZE + 1]
-    context = {
-        "scope": scope,
-        "listed": page,
-        "sizes": Counter(each.nurse for each in scope.everyone if each.on_the_ward),
-    }
+    asked = {**scope.whom.parameters, "first": request.offset}
+    page = sql.execute(_by_name(scope.whom.condition), asked).all()
+    context = {"scope": scope, "listed": page, "sizes": Counter(dict(sql.execute(_SIZES).all()))}
     return Page("caseloads.html", context, listed=scope.sought_among([each.id for each in page[:PAGE_SIZE]]))
+
+
+@cache
+def _by_name(within: ColumnElement[bool]) -> Executable:
+    listed = select(_p.id, _p.name, _p.nurse).where(within, ON_THE_WARD).order_by(_p.search_words, _p.id)
+    return listed.offset(FIRST).limit(PAGE_SIZE + 1)
 
 
 def assign(sql: Connection, request: PageRequest) -> Redirect:

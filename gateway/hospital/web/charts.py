@@ -6,7 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 from markupsafe import Markup
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gateway.charts.figure import Chart, Mark, figure
 from gateway.charts.scale import limits_for, tone_of
@@ -18,6 +18,7 @@ from gateway.domain.vitals import VITALS
 from gateway.hospital.care import kinds
 from gateway.hospital.care.traces import step_of, traces
 from gateway.hospital.care.usual import Shown
+from gateway.hospital.db.parameters import PATIENT
 from gateway.hospital.db.tables import alerts, latest
 from gateway.hospital.storage import finding
 from gateway.hospital.web.views import PageRequest
@@ -34,6 +35,15 @@ SPANS = {
 _SHORTEST, _LONGEST = MINUTE, 91 * DAY
 _ZOOM = 3
 _MOST_ALERTS = 200
+_a = alerts.c
+_STREAMED = select(latest.c.vital).where(latest.c.patient == PATIENT, latest.c.interval > 0)
+_DURING = (
+    select(_a.kind, _a.causes, _a.reasons, _a.opened, _a.changed, _a.ending)
+    .where(_a.patient == PATIENT, kinds.whose_row(kinds.is_clinical))
+    .where(_a.opened <= bindparam("end"), _a.ending.is_(None) | (_a.changed >= bindparam("start")))
+    .order_by(_a.opened.desc())
+    .limit(_MOST_ALERTS)
+)
 
 Query = dict[str, str | int]
 
@@ -104,9 +114,7 @@ def window_of(span: str, until: float, zone: tzinfo) -> Window:
 
 def figures(sql: Connection, plan: CarePlan, usual: Mapping[str, Shown], view: View) -> list[Markup]:
     patient, window = plan.patient.id, view.window
-    streams = set(
-        sql.scalars(select(latest.c.vital).where(latest.c.patient == patient, latest.c.interval > 0))
-    )
+    streams = set(sql.scalars(_STREAMED, {"patient": patient}))
     found, alerted = traces(sql, patient, window), _alerts(sql, patient, view)
     drawn = []
     for vital, trace in found.items():
@@ -120,13 +128,9 @@ def figures(sql: Connection, plan: CarePlan, usual: Mapping[str, Shown], view: V
 
 def _alerts(sql: Connection, patient: str, view: View) -> list[tuple[Mark, set[str]]]:
     """Those about the patient, not the equipment, each with the vitals or other causes behind it."""
-    a, window = alerts.c, view.window
-    during = select(a.kind, a.causes, a.reasons, a.opened, a.changed, a.ending).where(
-        a.patient == patient, a.opened <= window.end, a.ending.is_(None) | (a.changed >= window.start)
-    )
-    clinical = during.where(kinds.whose_row(kinds.is_clinical)).order_by(a.opened.desc()).limit(_MOST_ALERTS)
-    found = []
-    for kind, causes, reasons, opened, changed, ending in reversed(sql.execute(clinical).all()):
+    window, found = view.window, []
+    during = sql.execute(_DURING, {"patient": patient, "start": window.start, "end": window.end}).all()
+    for kind, causes, reasons, opened, changed, ending in reversed(during):
         response = kinds.response_of(kind)
         words = f"{response.title}: {'; '.join(reasons)}"
         about = {vital if (vital := Cause.named(each).vital) in VITALS else each for each in causes or [kind]}

@@ -1,15 +1,16 @@
 """The last days' answers to the daily questions, as a table in which no day is left out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from gateway.domain.careplan import CarePlan
 from gateway.domain.questions import DAILY_QUESTIONS, SETS, USUAL
 from gateway.domain.records import DiaryRecord
+from gateway.domain.times import DAY
 from gateway.hospital.care import past
 from gateway.hospital.web.views import PageRequest
 
@@ -52,12 +53,36 @@ class Row:
         return Cell(last.words, tone, "" if worst == last else worst.words)
 
 
-def card(sql: Connection, request: PageRequest, plan: CarePlan) -> dict[str, Any] | None:
+class Week(NamedTuple):
+    sets: list[str]
+    # The title of each question.
+    columns: dict[str, str]
+    # Newest first.
+    rows: list[Row]
+    today: date
+
+    @property
+    def last(self) -> Row | None:
+        """The last day that has answers."""
+        return next((row for row in self.rows if row.chosen), None)
+
+
+def card(sql: Connection, request: PageRequest, plan: CarePlan) -> Week | None:
     stored = past.newest_events(sql, plan.patient.id, ["diary"], _MOST_RECORDS)
+    return _week(stored, plan, request.local.date())
+
+
+def newest(sql: Connection, request: PageRequest, plans: Collection[CarePlan]) -> dict[str, Week | None]:
+    """For a handover, which has only each patient's last answers."""
+    since, today = request.now - (_DAYS_SHOWN + 1) * DAY, request.local.date()
+    stored = past.recent_of_each(sql, [plan.patient.id for plan in plans], "diary", since)
+    return {plan.patient.id: _week(stored[plan.patient.id], plan, today) for plan in plans}
+
+
+def _week(stored: Sequence[past.Stored], plan: CarePlan, today: date) -> Week | None:
     rows: dict[date, Row] = {}
     for each in reversed(stored):
         rows.setdefault(each.record.day, Row(each.record.day)).add(each.record)
-    today = request.local.date()
     shown = list(_last_days(rows, today))
     if not plan.questions and not any(row.asked for row in shown):
         return None
@@ -65,18 +90,8 @@ def card(sql: Connection, request: PageRequest, plan: CarePlan) -> dict[str, Any
         *(plan.questions.asked if plan.questions else ()),
         *(name for row in shown for name in row.asked),
     ]
-    return {
-        "sets": [SETS[name].title for name in plan.questions.sets] if plan.questions else [],
-        "columns": {name: _title(name) for name in asked},
-        "rows": shown,
-        "today": today,
-    }
-
-
-def newest(sql: Connection, request: PageRequest, plan: CarePlan) -> dict[str, Any] | None:
-    """For a handover: the last day of the week that has answers, if any has."""
-    week = card(sql, request, plan)
-    return week and week | {"last": next((row for row in week["rows"] if row.chosen), None)}
+    sets = [SETS[name].title for name in plan.questions.sets] if plan.questions else []
+    return Week(sets, {name: _title(name) for name in asked}, shown, today)
 
 
 def _last_days(rows: dict[date, Row], today: date) -> Iterator[Row]:

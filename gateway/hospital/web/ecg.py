@@ -1,5 +1,6 @@
 """An ECG strip as it lies on paper, in millimetres: 25 mm a second, and 10 mm a millivolt where that fits."""
 
+from functools import lru_cache
 from statistics import median
 from typing import NamedTuple
 
@@ -23,7 +24,14 @@ class Paper(NamedTuple):
     # The episode's start: its x, and the top and bottom of its row.
     onset: tuple[float, int, int] | None
 
+    def grid(self, millimetres: int) -> str:
+        across = (f"M{x} 0V{self.height}" for x in range(0, self.width + 1, millimetres))
+        down = (f"M0 {y}H{self.width}" for y in range(0, self.height + 1, millimetres))
+        return "".join((*across, *down))
 
+
+# An open page draws the same strip again every few seconds.
+@lru_cache(maxsize=32)
 def on_paper(strip: StripRecord, most_rows: int | None) -> Paper | None:
     most_rows = most_rows or _MOST_ROWS
     if not strip.microvolts or not 10 <= strip.rate <= 2000:

@@ -13,7 +13,7 @@ from wtforms import BooleanField, FileField
 
 from gateway.domain.careplan import CarePlan
 from gateway.domain.errors import VitalgateError
-from gateway.hospital.admin import admissions, drafts, kits
+from gateway.hospital.admin import accounts, admissions, drafts, kits
 from gateway.hospital.admin.accounts import CLINICAL
 from gateway.hospital.admin.drafts import Draft
 from gateway.hospital.admin.first_plan import remarks
@@ -26,6 +26,7 @@ from gateway.hospital.web.views import Page, PageRequest, Redirect
 
 LARGEST_UPLOAD = 8 * 2**20
 _TOO_LARGE = f"the file is over {LARGEST_UPLOAD >> 20} MiB; export it without its observations"
+_EARLIER_SIGN_IN = "the page was opened under a sign-in that has ended; choose the file again"
 
 
 class BundleForm(Form):
@@ -40,16 +41,25 @@ class ConfirmForm(Form):
 
 async def upload(site: Site, request: web.Request) -> web.Response:
     """The bundle is read outside any transaction, so that a large one holds up no emergency."""
+    if not await site.database.read(accounts.session_of, site.guard.token(request)):
+        # Typing is held in the page, but a file is not read for somebody unknown.
+        raise web.HTTPSeeOther(site.url("sign_in").with_query(next=site.url("enrol").path, unread="file"))
     session, form = await site.session(request, CLINICAL), BundleForm()
     today = datetime.now(site.settings.hospital.zone).date()
     try:
         content = await site.guard.file(request, "bundle", LARGEST_UPLOAD)
         draft = Draft(history=await asyncio.to_thread(_read, content, today))
-    except (VitalgateError, web.HTTPRequestEntityTooLarge) as error:
-        complain(form.bundle, str(error) if isinstance(error, VitalgateError) else _TOO_LARGE)
-        return await site.respond(request, Page("office/enrol_bundle.html", {"upload": form}, 400), session)
-    await site.database.write(drafts.save, draft, session.user.login, time.time())
-    return await site.respond(request, Redirect(site.url("enrol_draft", draft=draft.id)))
+    except VitalgateError as error:
+        problem, status = str(error), 400
+    except web.HTTPRequestEntityTooLarge:
+        problem, status = _TOO_LARGE, 400
+    except web.HTTPForbidden:
+        problem, status = _EARLIER_SIGN_IN, 403
+    else:
+        await site.database.write(drafts.save, draft, session.user.login, time.time())
+        return await site.respond(request, Redirect(site.url("enrol_draft", draft=draft.id)))
+    complain(form.bundle, problem)
+    return await site.respond(request, Page("office/enrol_bundle.html", {"upload": form}, status), session)
 
 
 def _read(content: bytes, today: date) -> MedicalHistory:

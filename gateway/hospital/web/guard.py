@@ -55,7 +55,7 @@ class Guard:
 
     async def add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(_HEADERS)
-        if isinstance(response, web.FileResponse) and response.status == 200 and "v" in request.query:
+        if request.path.startswith("/static/") and response.status == 200 and "v" in request.query:
             # A style or a script, whose address changes with its content.
             response.headers["Cache-Control"] = "max-age=31536000, immutable"
         if self._secure:

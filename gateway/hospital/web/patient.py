@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from gateway.domain.responses import NOTE
 from gateway.domain.times import DAY
@@ -26,8 +26,7 @@ from gateway.hospital.care import entries as care_entries
 from gateway.hospital.care.patients import own_summary, patient_row, plan_of
 from gateway.hospital.care.routing import load_routing
 from gateway.hospital.care.traces import traces
-from gateway.hospital.db import tables
-from gateway.hospital.db.tables import AnyRow, patients
+from gateway.hospital.db.tables import AnyRow
 from gateway.hospital.web import charts, diary, entries, letters, typed
 from gateway.hospital.web.advice import advice_now, done_about
 from gateway.hospital.web.recordings import to_show
@@ -67,8 +66,8 @@ def handover(sql: Connection, request: PageRequest) -> Page:
     strips = to_show(sql, patient, "strip", recordings.behind(sql, context["alerts"]))[:1]
     shown = [(each, behind) for each, behind in strips if behind or request.now - each.time < 7 * DAY]
     context |= {
-        "last_entry": care_entries.newest(sql, patient, 1),
-        "answers": diary.newest(sql, request, context["plan"]),
+        "last_entry": care_entries.last_note_or_call(sql, [patient]).get(patient),
+        "answers": diary.newest(sql, request, [context["plan"]])[patient],
         "weight_changes": weights.changes(sql, [patient]).get(patient),
         "day": traces(sql, patient, charts.window_of("24 h", request.now, request.settings.hospital.zone)),
         "strips": shown,
@@ -101,8 +100,8 @@ def _entries(
 
 
 def _state(sql: Connection, request: PageRequest) -> AnyRow:
-    this = patients.c.id == request.path["patient"]
-    return census.patient_states(sql, request.now, request.today, this, heard_since=request.heard_since)[0]
+    patient = request.path["patient"]
+    return census.patient_states(sql, [patient], request.instant)[patient]
 
 
 def _follows_the_manifest(event: past.Stored, patient: AnyRow, now: float) -> bool:
@@ -119,8 +118,7 @@ def _overview(sql: Connection, request: PageRequest) -> dict[str, Any]:
     causes = [alert.causes for alert in open_alerts if kinds.has_a_department(kinds.response_of(alert.kind))]
     destination = routing.destination(causes[0], plan) if causes else None
     now = _state(sql, request)
-    own_reviews = select(tables.reviews).where(tables.reviews.c.patient == row.id, reviews.OPEN)
-    open_reviews = sql.execute(own_reviews).all()
+    open_reviews = reviews.open_for(sql, [row.id])[row.id]
     summary, risk = own_summary(row), past.newest_event(sql, row.id, "risk", "findings")
     unconfirmed = census.unconfirmed_endings(sql, [row.id])[row.id]
     going_on = [*open_alerts, *unconfirmed]
@@ -136,7 +134,7 @@ def _overview(sql: Connection, request: PageRequest) -> dict[str, Any]:
         "reviews": open_reviews,
         "notices": doubts.notices(sql, [row.id]),
         "unconfirmed": unconfirmed,
-        "unread": messages.count_unread(sql, [row.id]).get(row.id, 0),
+        "unread": messages.count_unread(sql).get(row.id, 0),
         "progress": progress.of_alerts(sql, going_on, request.now, paging=bool(request.settings.sms)),
         "nurse": caseloads.nurses(sql).get(row.nurse) if row.nurse else None,
         "destination": destination,

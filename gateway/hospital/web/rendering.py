@@ -3,13 +3,14 @@
 from datetime import datetime, tzinfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from gateway.domain.records import NightRecord
 from gateway.domain.times import format_duration, roughly
 from gateway.domain.vitals import VITALS, describe_all
 from gateway.hospital.care import census, kinds, messages, reviews
 from gateway.hospital.settings import Settings
-from gateway.hospital.web import advice, values
+from gateway.hospital.web import advice, bundles, values
 from gateway.hospital.web.ecg import on_paper
 from gateway.hospital.web.forms import own_errors
 from gateway.hospital.web.recordings import found_in_words
@@ -83,6 +84,9 @@ def environment(settings: Settings, url: Urls) -> Environment:
     }
     templates.globals |= {
         "url": url,
+        "bundles": bundles,
+        # As an image, it would be a document of its own.
+        "logo": Markup((bundles.STATIC / "icon.svg").read_text()),
         "hospital": settings.hospital.name,
         "timezone": settings.hospital.timezone,
         "VITALS": VITALS,

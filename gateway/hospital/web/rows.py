@@ -1,11 +1,9 @@
 """What the ward and the worklist share: whose patients to list, and all that a patient's row shows."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import takewhile
-from typing import Any, Self
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from gateway.hospital.care import (
     caseloads,
@@ -15,73 +13,45 @@ from gateway.hospital.care import (
     messages,
     needs,
     progress,
-    search,
     weights,
 )
 from gateway.hospital.care.patients import plans_of
 from gateway.hospital.care.routing import load_routing
+from gateway.hospital.care.whom import EVERYONE, NOBODY, Whom
 from gateway.hospital.db.tables import AnyRow, patients
 from gateway.hospital.web.views import PageRequest
 
-EVERYONE, NOBODY = "all", "none"
 MOST_ALERTS = 3
+_HAS_A_CASELOAD = select(exists().where(patients.c.nurse == bindparam("login"), needs.ON_THE_WARD))
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
-    """The patients that a page is about. `caseload` is EVERYONE, NOBODY, or "@" and a login."""
+class Scope(NamedTuple):
+    """The patients that a page is about, and the nurses whose it could be about."""
 
-    everyone: list[needs.Listed]
+    whom: Whom
     nurses: dict[str, str]
-    caseload: str
-    # Those whom the search finds, if there is one.
-    found: set[str] | None
 
     @classmethod
     def of(cls, sql: Connection, request: PageRequest, *, own_by_default: bool = False) -> Self:
-        everyone = needs.roll(sql, request.now, request.today, request.heard_since)
-        nurses, caseload, sought = caseloads.nurses(sql), request.text("caseload"), request.text("q")
-        if caseload not in (EVERYONE, NOBODY, *(f"@{login}" for login in nurses)):
-            login = request.user.login
-            is_own = own_by_default and any(each.nurse == login and each.on_the_ward for each in everyone)
+        nurses, caseload, login = caseloads.nurses(sql), request.text("caseload"), request.user.login
+        if caseload not in (EVERYONE, NOBODY, *(f"@{each}" for each in nurses)):
+            is_own = own_by_default and sql.scalar(_HAS_A_CASELOAD, {"login": login})
             caseload = f"@{login}" if is_own else EVERYONE
-        found = set(sql.scalars(select(patients.c.id).where(search.matching(sought)))) if sought else None
-        return cls(everyone, nurses, caseload, found)
-
-    def within(self) -> list[needs.Listed]:
-        """A search looks in every caseload."""
-        if self.found is not None:
-            return [each for each in self.everyone if each.id in self.found]
-        if self.caseload == EVERYONE:
-            return self.everyone
-        nurse = None if self.caseload == NOBODY else self.caseload[1:]
-        return [each for each in self.everyone if each.nurse == nurse]
+        return cls(Whom(caseload, request.text("q")), nurses)
 
     def sought_among(self, ids: Collection[str]) -> Collection[str]:
         """A search is a look at each patient whom it shows."""
-        return () if self.found is None else ids
-
-    def unanswered_beyond(self, listed: Collection[needs.Listed]) -> int:
-        """No choice of patients hides that somebody else has nobody."""
-        return _unanswered(self.everyone) - _unanswered(listed)
-
-
-def _unanswered(in_order: Iterable[needs.Listed]) -> int:
-    return sum(
-        each.is_unanswered for each in takewhile(lambda each: each.need <= max(needs.UNANSWERED), in_order)
-    )
+        return ids if self.whom.sought else ()
 
 
 def context(sql: Connection, request: PageRequest, scope: Scope, ids: Collection[str]) -> dict[str, Any]:
     """For `rows.html`."""
-    now, theirs = request.now, patients.c.id.in_(ids)
-    states = census.patient_states(sql, now, request.today, theirs, heard_since=request.heard_since)
+    now = request.now
     alerts, unconfirmed = census.open_alerts(sql, ids), census.unconfirmed_endings(sql, ids)
     shown = [alert for each in (*alerts.values(), *unconfirmed.values()) for alert in each[:MOST_ALERTS]]
     return {
         "scope": scope,
-        "emergencies": sum(each.state == "emergent" for each in scope.everyone),
-        "patients": {row.id: row for row in states},
+        "patients": census.patient_states(sql, ids, request.instant),
         "values": census.latest_values(sql, ids, now),
         "seen": entries.last_seen(sql, ids),
         "weights": weights.changes(sql, ids),

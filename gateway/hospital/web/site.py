@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -26,6 +27,7 @@ from gateway.hospital.web.account_forms import SignInForm
 from gateway.hospital.web.guard import NO_DATABASE, Guard, csrf
 from gateway.hospital.web.held import Held, is_ours
 from gateway.hospital.web.looks import Looks
+from gateway.hospital.web.news import News
 from gateway.hospital.web.once import act_once, actions_so_far
 from gateway.hospital.web.rendering import environment
 from gateway.hospital.web.urls import Urls
@@ -35,14 +37,13 @@ View = Callable[[Connection, PageRequest], Outcome]
 
 # An open page asks again with this header, and is answered when something has changed.
 _SHOWN = "X-Shown-Revision"
-_LOOK_EVERY, _REFRESH_ANYWAY = 0.1, 2.0
 
 
 class Site:
     def __init__(self, settings: Settings, database: Database, link: Link, url: Urls) -> None:
         self.settings, self.database, self.guard = settings, database, Guard(settings.web)
         self.url, self._link, self._templates = url, link, environment(settings, url)
-        self._looks = Looks(database)
+        self._looks, self._news = Looks(database), News(database)
 
     async def session(self, request: web.Request, roles: Collection[UserRole] = ()) -> Session:
         session = await self.database.read(accounts.session_of, self.guard.token(request))
@@ -61,23 +62,36 @@ class Site:
     def shows(self, view: View, what: str, roles: Collection[UserRole] = CLINICAL) -> Handler:
         async def handler(request: web.Request) -> web.Response:
             session, patient = await self.session(request, roles), request.match_info.get("patient")
-            revision = await self._next_revision(patient, request.headers.get(_SHOWN))
+            revision = await self._news.next_revision(
+                patient, request.headers.get(_SHOWN), partial(_has_left, request)
+            )
+            if _has_left(request):
+                return web.Response(status=204)
             page_request, problems = await self._page_request(request, session), request.app[PROBLEMS]
             outcome = await _or_problem(self.database.read(view, page_request))
-            if not isinstance(outcome, Page) or outcome.status == 200:
-                listed = outcome.listed if isinstance(outcome, Page) else ()
-                again = _SHOWN in request.headers
-                await self._looks.enter(page_request, what, patient, listed, problems, again=again)
+            drawing = self._drawn(request, outcome, session, page_request, revision)
+            if isinstance(outcome, Page) and outcome.status != 200:
+                return await drawing
+            listed, again = outcome.listed if isinstance(outcome, Page) else (), _SHOWN in request.headers
+            entering = self._looks.enter(page_request, what, patient, listed, problems, again=again)
+            # The entry waits its turn behind the readings, and the page is drawn meanwhile.
+            _, response = await asyncio.gather(entering, drawing)
             if problems.storing_fails and page_request.heard_since < math.inf:
                 # That has only just come to light.
                 page_request = await self._page_request(request, session)
                 outcome = await _or_problem(self.database.read(view, page_request))
-            unheard = 0
-            if 0 < (since := page_request.heard_since) < math.inf:
-                unheard = await self.database.read(census.count_unheard, page_request.now, since)
-            return await self.respond(request, outcome, session, revision=revision, unheard=unheard)
+                return await self._drawn(request, outcome, session, page_request, revision)
+            return response
 
         return handler
+
+    async def _drawn(
+        self, request: web.Request, outcome: Outcome, session: Session, asked: PageRequest, revision: int
+    ) -> web.Response:
+        unheard = 0
+        if 0 < asked.heard_since < math.inf:
+            unheard = await self.database.read(census.count_unheard, asked.now, asked.heard_since)
+        return await self.respond(request, outcome, session, revision=revision, unheard=unheard)
 
     def does(self, view: View, roles: Collection[UserRole] = CLINICAL) -> Handler:
         """The view runs once for each form, in one transaction, and writes its own audit entry."""
@@ -127,14 +141,6 @@ class Site:
         ago = min(link.steady_for if link.connected.is_set() else math.inf, time.monotonic() - stored_again)
         return now - ago if ago < OFFLINE_AFTER else 0.0
 
-    async def _next_revision(self, patient: str | None, shown: str | None) -> int:
-        give_up = time.monotonic() + _REFRESH_ANYWAY
-        while str(revision := await self.database.read(census.revision, patient)) == shown:
-            if time.monotonic() > give_up:
-                break
-            await asyncio.sleep(_LOOK_EVERY)
-        return revision
-
     async def respond(
         self, request: web.Request, outcome: Outcome, session: Session | None = None, **more: object
     ) -> web.Response:
@@ -160,6 +166,11 @@ class Site:
         template = self._templates.get_template(outcome.template)
         html = await asyncio.to_thread(template.render, context | more | outcome.context)
         return web.Response(text=html, content_type="text/html", status=outcome.status)
+
+
+def _has_left(request: web.Request) -> bool:
+    """Each time that someone leaves a live page, its last request is still waiting."""
+    return request.transport is None
 
 
 def _on_every_page(sql: Connection, user: User) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gateway.domain import records
 from gateway.domain.causes import SYMPTOMS
@@ -10,6 +10,7 @@ from gateway.domain.times import roughly
 from gateway.hospital.care import recordings
 from gateway.hospital.care.kinds import is_emergent, response_of
 from gateway.hospital.care.past import ENDLESS, newest_events
+from gateway.hospital.db.parameters import LIMIT, PATIENT
 from gateway.hospital.db.tables import notes
 from gateway.hospital.web.recordings import found_in_words
 from gateway.hospital.web.rendering import in_words, night_in_words
@@ -29,6 +30,13 @@ ALL_TYPES = (
 )
 _REPEATS_PASSED_OVER = 20
 _RECORDINGS = {"strip": "ECG strip", "lung": "Lung recording"}
+_n = notes.c
+_NOTES = (
+    select(_n.time, _n.text)
+    .where(_n.patient == PATIENT, _n.time < bindparam("before"))
+    .order_by(_n.time.desc())
+    .limit(LIMIT)
+)
 
 
 class Entry(NamedTuple):
@@ -50,8 +58,8 @@ def timeline(
         if not (brief and isinstance(each.record, records.AlertRecord) and each.record.change == "repeated")
     ]
     if not brief:
-        own = select(notes.c.time, notes.c.text).where(notes.c.patient == patient, notes.c.time < before)
-        entries += [Entry(*row) for row in sql.execute(own.order_by(notes.c.time.desc()).limit(limit))]
+        own = sql.execute(_NOTES, {"patient": patient, "before": before, "limit": limit}).all()
+        entries += [Entry(*row) for row in own]
         entries += recorded(sql, patient, limit, before)
     return sorted(entries, key=lambda entry: -entry.time)[:limit]
 

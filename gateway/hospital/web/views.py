@@ -11,6 +11,7 @@ from yarl import URL
 from gateway.hospital.admin import audit
 from gateway.hospital.admin.accounts import User
 from gateway.hospital.admin.actor import Actor
+from gateway.hospital.care.census import Instant
 from gateway.hospital.settings import Settings
 from gateway.hospital.web.urls import Urls
 
@@ -37,6 +38,10 @@ class PageRequest:
     @property
     def today(self) -> str:
         return self.local.date().isoformat()
+
+    @property
+    def instant(self) -> Instant:
+        return Instant(self.now, self.today, self.heard_since)
 
     def text(self, name: str) -> str:
         return self.fields.get(name, "").strip()

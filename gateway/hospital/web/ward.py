@@ -1,8 +1,8 @@
 """The ward: everyone, with those who need a person first."""
 
-from collections import Counter
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, literal
 
 from gateway.hospital.care import needs
 from gateway.hospital.web import rows
@@ -11,16 +11,22 @@ from gateway.hospital.web.views import PAGE_SIZE, Page, PageRequest
 
 def show(sql: Connection, request: PageRequest) -> Page:
     scope, only = rows.Scope.of(sql, request), request.text("state")
-    within = scope.within()
-    if only:
-        listed = [each for each in within if each.state == only]
-    else:
-        listed = [each for each in within if each.on_the_ward or scope.found is not None]
-    page = listed[request.offset : request.offset + PAGE_SIZE + 1]
+    parts = _in_one_state if only else _discharged_too if scope.whom.sought else needs.on_the_ward
+    roll = needs.roll(sql, request.instant, scope.whom, parts, request.offset, PAGE_SIZE + 1, only=only)
+    ids = [each.id for each in roll.page[:PAGE_SIZE]]
     context = {
-        "listed": page,
-        "counts": dict.fromkeys(needs.STATES, 0) | Counter(each.state for each in within),
-        "unanswered_beyond": scope.unanswered_beyond(listed),
+        "listed": roll.page,
+        "counts": dict.fromkeys(needs.STATES, 0) | roll.by_state,
+        "has_patients": bool(roll.groups),
+        "emergencies": roll.emergencies,
+        "unanswered_beyond": roll.unanswered_beyond,
     }
-    ids = [each.id for each in page[:PAGE_SIZE]]
     return Page("ward.html", context | rows.context(sql, request, scope, ids), listed=scope.sought_among(ids))
+
+
+def _in_one_state(patient: Any) -> ColumnElement[int]:
+    return case((patient.state == bindparam("only", type_=Text), 0))
+
+
+def _discharged_too(_: object) -> ColumnElement[int]:
+    return literal(0)

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Executable, case, exists, select
 
-from gateway.hospital.care import messages, reviews
+from gateway.hospital.care import messages, needs, reviews
 from gateway.hospital.care.needs import Listed, Need
 from gateway.hospital.care.patients import plans_of
 from gateway.hospital.care.routing import load_routing
+from gateway.hospital.care.whom import Whom
 from gateway.hospital.db import tables
+from gateway.hospital.db.parameters import FIRST, IDS
 from gateway.hospital.web import rows
 from gateway.hospital.web.answers import SNOOZE_HOURS
 from gateway.hospital.web.views import Page, PageRequest
@@ -24,10 +27,11 @@ _SECTIONS = {
     "rest": "Everyone else",
     "kits": "Kits not yet connected",
 }
-_WORK = ("alerts", "messages", "reviews", "missed")
+_NAMES = list(_SECTIONS)
 # A line with a review's form is several times as tall as the ward's.
 _ON_SCREEN = 25
 _r = tables.reviews.c
+_BY_KEY = select(tables.reviews).where(_r.key.in_(IDS))
 
 
 class Line(NamedTuple):
@@ -39,88 +43,111 @@ class Line(NamedTuple):
 
 def show(sql: Connection, request: PageRequest) -> Page:
     scope = rows.Scope.of(sql, request, own_by_default=True)
-    within, view = scope.within(), request.text("view")
-    # Words about nobody known are everybody's to read.
-    ids = {messages.NO_PATIENT, *(each.id for each in within)}
-    entries = _open_entries(sql, request)
-    views = {name: [line for line in lines if line.patient in ids] for name, lines in entries.items()}
-    # What they have taken is theirs, whoever's the patient is.
-    views["mine"] = entries["mine"]
-    beyond = len(entries["open"]) - len(views["open"])
-    views["open"] = _the_day(within, views["open"])
-    view = view if view in (*views, "closed") else "open"
-    first = request.first_of(_ON_SCREEN)
-    if view == "closed":
-        page, totals = _closed(sql, None if within is scope.everyone else ids, first), Counter[str]()
+    views, beyond = _open_entries(sql, request, scope.whom)
+    view = request.text("view") if request.text("view") in (*views, "closed") else "open"
+    first, due = request.first_of(_ON_SCREEN), views["open"]
+    last = first + _ON_SCREEN + 1
+    # The entries that are due come between the patients, so any of these patients may be on the page.
+    skipped = max(first - len(due), 0)
+    roll = needs.roll(
+        sql, request.instant, scope.whom, _section, skipped, last - skipped if view == "open" else 0
+    )
+    totals = Counter({_NAMES[part]: number for part, number in roll.by_part.items()})
+    counts = {name: len(lines) for name, lines in views.items()}
+    counts["open"] += totals["alerts"] + totals["missed"]
+    if view == "open":
+        page = _the_day(roll.page, skipped, due, totals["alerts"], range(first, last))
     else:
-        page = views[view][first : first + _ON_SCREEN + 1]
-        totals = Counter(line.section for line in views[view])
-    counts = {name: sum(line.section in _WORK for line in lines) for name, lines in views.items()}
-    on_the_page = {line.patient for line in page[:_ON_SCREEN]}
+        page = _closed(sql, scope.whom, first) if view == "closed" else views[view][first:last]
+    shown = page[:_ON_SCREEN]
     context = {
         "lines": page,
         "PAGE_SIZE": _ON_SCREEN,
         "view": view,
         "counts": counts,
         "sections": _SECTIONS,
-        "totals": totals,
-        "listed": {each.id: each for each in scope.everyone if each.id in on_the_page},
-        "unanswered_beyond": scope.unanswered_beyond(within if view == "open" else ()),
+        "totals": totals + Counter(line.section for line in views.get(view, ())),
+        "listed": {each.id: each for each in roll.page},
+        "nobody_found": scope.whom.sought and not roll.by_state,
+        "emergencies": roll.emergencies,
+        "unanswered_beyond": roll.unanswered_beyond if view == "open" else roll.unanswered,
         "entries_beyond": beyond,
     }
-    context |= _about_entries(sql, request, [line.entry for line in page if line.entry is not None])
-    read = {line.patient for line in page[:_ON_SCREEN] if line.entry is not None}
+    context |= _about_entries(sql, request, [line.entry for line in shown if line.entry is not None])
+    on_the_page = {line.patient for line in shown}
+    read = {line.patient for line in shown if line.entry is not None}
     context |= rows.context(sql, request, scope, on_the_page)
     return Page("reviews.html", context, listed={*read, *scope.sought_among(on_the_page)})
 
 
-def _open_entries(sql: Connection, request: PageRequest) -> dict[str, list[Line]]:
-    """Of each view: messages, then reviews, the oldest leading."""
+def _section(patient: Any) -> ColumnElement[int]:
+    """Someone who needs nothing else, and has a message or a review that is due, is listed only there."""
+    return case(
+        (~patient.on_the_ward, None),
+        (patient.need.in_([each.value for each in needs.UNANSWERED]), _NAMES.index("alerts")),
+        (patient.in_hand, _NAMES.index("in-hand")),
+        ((patient.state == "offline") | (patient.state == "unknown"), _NAMES.index("missed")),
+        (patient.entry_due, None),
+        (patient.need == Need.KIT_AWAITED.value, _NAMES.index("kits")),
+        else_=_NAMES.index("rest"),
+    )
+
+
+def _the_day(
+    listed: Sequence[Listed], skipped: int, due: Sequence[Line], alerts: int, places: range
+) -> list[Line]:
+    """The lines at these places. The entries that are `due` follow the `alerts`, and then come the rest."""
+    lines = dict(enumerate(due, alerts))
+    for place, each in enumerate(listed, skipped):
+        lines[place if place < alerts else place + len(due)] = Line(_NAMES[each.part], each.id)
+    return [lines[place] for place in places if place in lines]
+
+
+def _open_entries(sql: Connection, request: PageRequest, whom: Whom) -> tuple[dict[str, list[Line]], int]:
+    """Of each view: messages, then reviews, the oldest leading. With the number due for other patients."""
     found: dict[str, list[Line]] = {"open": [], "mine": [], "snoozed": []}
-    chosen = select(_r.key, _r.patient, messages.IS_MESSAGE, _r.owner, _r.snoozed_until)
-    ordered = chosen.where(reviews.OPEN_OR_UNREAD).order_by(~messages.IS_MESSAGE, _r.opened, _r.key)
-    for key, patient, is_message, owner, snoozed_until in sql.execute(ordered).all():
-        line = Line("messages" if is_message else "reviews", patient, key)
-        found["snoozed" if snoozed_until > request.now else "open"].append(line)
+    entries, beyond = sql.execute(_statements(whom.condition)[0], whom.parameters).all(), 0
+    for key, patient, is_message, owner, snoozed_until, within in entries:
+        line, is_due = (
+            Line("messages" if is_message else "reviews", patient, key),
+            snoozed_until <= request.now,
+        )
+        if within:
+            found["open" if is_due else "snoozed"].append(line)
+        elif is_due:
+            beyond += 1
+        # What they have taken is theirs, whoever's the patient is.
         if owner == request.user.name:
             found["mine"].append(line)
-    return found
+    return found, beyond
 
 
-def _closed(sql: Connection, ids: Collection[str] | None, offset: int) -> list[Line]:
-    chosen = select(_r.key, _r.patient).where(_r.closed.is_not(None)).order_by(_r.closed.desc(), _r.key)
-    chosen = chosen if ids is None else chosen.where(_r.patient.in_(ids))
-    return [
-        Line("", patient, key) for key, patient in sql.execute(chosen.offset(offset).limit(_ON_SCREEN + 1))
-    ]
+def _closed(sql: Connection, whom: Whom, first: int) -> list[Line]:
+    entries = sql.execute(_statements(whom.condition)[1], {**whom.parameters, "first": first})
+    return [Line("", patient, key) for key, patient in entries]
 
 
-def _the_day(within: Sequence[Listed], entries: Sequence[Line]) -> list[Line]:
-    sections: dict[str, list[Line]] = {name: [] for name in _SECTIONS}
-    for line in entries:
-        sections[line.section].append(line)
-    with_an_entry = {line.patient for line in entries}
-    for each in within:
-        section = _section_of(each)
-        if each.on_the_ward and (section not in ("rest", "kits") or each.id not in with_an_entry):
-            sections[section].append(Line(section, each.id))
-    return [line for lines in sections.values() for line in lines]
-
-
-def _section_of(patient: Listed) -> str:
-    if patient.is_unanswered:
-        return "alerts"
-    if patient.in_hand:
-        return "in-hand"
-    if patient.state in ("offline", "unknown"):
-        return "missed"
-    return "kits" if patient.need is Need.KIT_AWAITED else "rest"
+@cache
+def _statements(condition: ColumnElement[bool]) -> tuple[Executable, Executable]:
+    """For the open entries, and for a page of the closed."""
+    # Words about nobody known are everybody's to read.
+    within = (_r.patient == messages.NO_PATIENT) | exists().where(
+        tables.patients.c.id == _r.patient, condition
+    )
+    every = select(_r.key, _r.patient, messages.IS_MESSAGE, _r.owner, _r.snoozed_until, within)
+    closed = (
+        select(_r.key, _r.patient).where(_r.closed.is_not(None), within).order_by(_r.closed.desc(), _r.key)
+    )
+    return (
+        every.where(reviews.OPEN_OR_UNREAD).order_by(~messages.IS_MESSAGE, _r.opened, _r.key),
+        closed.offset(FIRST).limit(_ON_SCREEN + 1),
+    )
 
 
 def _about_entries(sql: Connection, request: PageRequest, keys: Collection[int]) -> dict[str, Any]:
     if not keys:
         return {}
-    entries = sql.execute(select(tables.reviews).where(_r.key.in_(keys))).all()
+    entries = sql.execute(_BY_KEY, {"ids": list(keys)}).all()
     of_reviews = [each for each in entries if not messages.words_of(each)]
     routing, plans = load_routing(sql)[1], plans_of(sql, {each.patient for each in of_reviews})
     destinations = {

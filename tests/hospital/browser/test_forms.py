@@ -12,7 +12,8 @@ from gateway.hospital.admin import accounts
 from gateway.hospital.care.patients import plan_of
 from gateway.hospital.care.routing import load_routing
 from gateway.hospital.db import tables
-from tests.hospital.servers import UNNAMED_CONTROLS, chromium
+from tests.hospital.servers import chromium
+from tests.support.accessibility import barriers
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400), pytest.mark.usefixtures("cheap_hashes")]
 PATIENT, PLAN = "/patients/p-001", "/patients/p-001/plan"
@@ -113,7 +114,7 @@ async def test_the_rota_takes_two_peoples_shifts_and_says_who_is_paged_now(ward,
     await ann.get_by_role("link", name="Phone, shift 2: this number is too short").click()
     await expect(box(ann, "Phone, shift 2")).to_be_focused()
     await expect(box(ann, "Phone, shift 2")).to_have_accessible_description(re.compile("too short"))
-    assert await ann.evaluate(UNNAMED_CONTROLS) == []
+    assert await barriers(ann) == []
     await box(ann, "Phone, shift 2").fill("+1 202 555 0113")
     await save(ann)
     shifts = {each.name: each.day_names for each in ward.do(load_routing)[1].rota}

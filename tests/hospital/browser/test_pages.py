@@ -11,7 +11,6 @@ from gateway.hospital.care import reviews
 from gateway.hospital.db import tables
 from tests.hospital.homes import alert, risk
 from tests.hospital.scene import populate
-from tests.hospital.servers import UNNAMED_CONTROLS
 from tests.support.accessibility import barriers
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
@@ -47,7 +46,8 @@ async def test_the_ward_is_live_worst_first_and_works_by_keyboard(ward, page, br
 async def test_a_patients_page_plays_and_prints_and_takes_a_new_plan(ward, page):
     homes = populate(ward)
     await page.goto(EDITH)
-    assert await page.locator(".lung img").evaluate("(picture) => picture.naturalWidth") == 400
+    await page.locator(".lung").scroll_into_view_if_needed()
+    await expect(page.locator(".lung img")).to_have_js_property("naturalWidth", 400)
     assert (
         await page.locator("audio").evaluate("async (sound) => { await sound.play(); return sound.duration }")
         == 2
@@ -77,9 +77,7 @@ async def test_a_patients_page_plays_and_prints_and_takes_a_new_plan(ward, page)
         assert len(re.findall(rb"/Type /Page\b", await page.pdf(format=paper))) == 1
 
 
-async def test_every_page_fits_a_phone_names_its_controls_and_loads_nothing_from_elsewhere(
-    ward, page, hospital
-):
+async def test_every_page_fits_a_phone_has_no_barrier_and_loads_nothing_from_elsewhere(ward, page, hospital):
     populate(ward)
     loaded = []
     page.on("request", lambda request: loaded.append(request.url))
@@ -99,7 +97,7 @@ async def test_every_page_fits_a_phone_names_its_controls_and_loads_nothing_from
     ):
         assert (await page.goto(path)).ok
         assert await page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        assert await page.evaluate(UNNAMED_CONTROLS) == [], path
+        assert await barriers(page) == [], path
     assert [url for url in loaded if not url.startswith((hospital.url, "data:"))] == []
 
 

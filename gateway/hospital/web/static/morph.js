@@ -76,6 +76,12 @@ function arrange(parent, nodes) {
   let next = parent.firstChild;
   for (const node of nodes) {
     if (node === next) next = next.nextSibling;
-    else parent.insertBefore(node, next);
+    else parent.insertBefore(withItsTrueHeight(node), next);
   }
+}
+
+// A row that began with a guessed height would move the others again, after they had been put back.
+function withItsTrueHeight(node) {
+  if (node.matches?.("[data-row]")) node.style.contentVisibility = "visible";
+  return node;
 }

@@ -39,11 +39,15 @@ function remember(element, scrolled) {
   sessionStorage.setItem(PLACE, JSON.stringify({ path: location.pathname, trail: trailOf(element), scrolled }));
 }
 
+// Until then, what is off the screen has only a guessed height.
+const layOutEverything = () => document.documentElement.classList.add("laid-out");
+
 function returnToPlace() {
   const place = JSON.parse(sessionStorage.getItem(PLACE));
   sessionStorage.removeItem(PLACE);
   // A page that lists mistakes puts the focus on them.
   if (place?.path !== location.pathname || document.querySelector("[autofocus]")) return;
+  layOutEverything();
   const restore = () => {
     if (place.scrolled !== null) scrollTo(0, place.scrolled);
     refocus(place.trail);
@@ -65,4 +69,5 @@ addEventListener("click", ({ target }) => {
   if (link?.pathname === location.pathname) remember(link, turnsThePage ? null : scrollY);
   if (target.id === "dismiss") outcome.hidden = true;
 });
+if (location.hash) layOutEverything();
 returnToPlace();
