@@ -120,7 +120,8 @@ def other_causes() -> str:
         (row.title, names(SYMPTOMS.values(), row), names(RHYTHMS.values(), row)) for row in RESPONSES.values()
     )
     table = _table(("Response", "Symptom", "[Rhythm](ecg.md)"), (row for row in rows if any(row[1:])))
-    return f"{table}\n\n[Prediction](prediction.md) and [lung sounds](lung-sounds.md) raise a review at most."
+    learned = "[Prediction](prediction.md) and a child's [lung sounds](lung-sounds.md)"
+    return f"{table}\n\n{learned} raise a review at most."
 
 
 def softening() -> str:
