@@ -16,17 +16,14 @@ class News:
         # The look that is to come, at one patient or at everyone.
         self._next_look: dict[str | None, asyncio.Task[int]] = {}
 
-    async def next_revision(
-        self, patient: str | None, shown: str | None, has_left: Callable[[], bool]
-    ) -> int:
-        """Once it is no longer the one `shown`, or the page's ages are due to be drawn again."""
+    async def wait(self, patient: str | None, shown: str, has_left: Callable[[], bool]) -> None:
+        """Until the revision is no longer the one `shown`, or the page's ages are due to be drawn again."""
         give_up = time.monotonic() + _REFRESH_ANYWAY
         revision = await self._database.read(census.revision, patient)
         while str(revision) == shown and time.monotonic() < give_up and not has_left():
             if patient not in self._next_look:
                 self._next_look[patient] = asyncio.create_task(self._look(patient))
             revision = await asyncio.shield(self._next_look[patient])
-        return revision
 
     async def _look(self, patient: str | None) -> int:
         try:

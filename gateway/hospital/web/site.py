@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from aiohttp import web
@@ -62,36 +63,26 @@ class Site:
     def shows(self, view: View, what: str, roles: Collection[UserRole] = CLINICAL) -> Handler:
         async def handler(request: web.Request) -> web.Response:
             session, patient = await self.session(request, roles), request.match_info.get("patient")
-            revision = await self._news.next_revision(
-                patient, request.headers.get(_SHOWN), partial(_has_left, request)
-            )
-            if _has_left(request):
-                return web.Response(status=204)
+            if again := _SHOWN in request.headers:
+                await self._news.wait(patient, request.headers[_SHOWN], partial(_has_left, request))
+                if _has_left(request):
+                    return web.Response(status=204)
             page_request, problems = await self._page_request(request, session), request.app[PROBLEMS]
-            outcome = await _or_problem(self.database.read(view, page_request))
-            drawing = self._drawn(request, outcome, session, page_request, revision)
+            outcome = await _or_problem(self.database.read(_as_of_now, view, page_request))
             if isinstance(outcome, Page) and outcome.status != 200:
-                return await drawing
-            listed, again = outcome.listed if isinstance(outcome, Page) else (), _SHOWN in request.headers
+                return await self.respond(request, outcome, session)
+            listed = outcome.listed if isinstance(outcome, Page) else ()
             entering = self._looks.enter(page_request, what, patient, listed, problems, again=again)
             # The entry waits its turn behind the readings, and the page is drawn meanwhile.
-            _, response = await asyncio.gather(entering, drawing)
+            _, response = await asyncio.gather(entering, self.respond(request, outcome, session))
             if problems.storing_fails and page_request.heard_since < math.inf:
                 # That has only just come to light.
                 page_request = await self._page_request(request, session)
-                outcome = await _or_problem(self.database.read(view, page_request))
-                return await self._drawn(request, outcome, session, page_request, revision)
+                outcome = await _or_problem(self.database.read(_as_of_now, view, page_request))
+                return await self.respond(request, outcome, session)
             return response
 
         return handler
-
-    async def _drawn(
-        self, request: web.Request, outcome: Outcome, session: Session, asked: PageRequest, revision: int
-    ) -> web.Response:
-        unheard = 0
-        if 0 < asked.heard_since < math.inf:
-            unheard = await self.database.read(census.count_unheard, asked.now, asked.heard_since)
-        return await self.respond(request, outcome, session, revision=revision, unheard=unheard)
 
     def does(self, view: View, roles: Collection[UserRole] = CLINICAL) -> Handler:
         """The view runs once for each form, in one transaction, and writes its own audit entry."""
@@ -142,16 +133,15 @@ class Site:
         return now - ago if ago < OFFLINE_AFTER else 0.0
 
     async def respond(
-        self, request: web.Request, outcome: Outcome, session: Session | None = None, **more: object
+        self, request: web.Request, outcome: Outcome, session: Session | None = None
     ) -> web.Response:
         if isinstance(outcome, Redirect):
             return web.Response(status=303, headers={"Location": str(outcome.location)})
         if isinstance(outcome, Media):
             return _in_part(request, outcome)
-        context = {
+        context: dict[str, object] = {
             "user": session and session.user,
             "csrf": csrf(session.token) if session else "",
-            **(await self.database.read(_on_every_page, session.user) if session else {}),
             "refused": outcome.status >= 400,
             "revision": 0,
             "recovering": bool(session and session.recovering),
@@ -163,9 +153,23 @@ class Site:
             "storing_fails": request.app[PROBLEMS].storing_fails,
             "troubles": request.app[PROBLEMS].everywhere,
         }
-        template = self._templates.get_template(outcome.template)
-        html = await asyncio.to_thread(template.render, context | more | outcome.context)
+        html = await asyncio.to_thread(self._draw, outcome, context, session)
         return web.Response(text=html, content_type="text/html", status=outcome.status)
+
+    def _draw(self, page: Page, context: dict[str, object], session: Session | None) -> str:
+        if session:
+            with self.database.reading() as sql:
+                context = context | _on_every_page(sql, session.user)
+        return self._templates.get_template(page.template).render(context | page.context)
+
+
+def _as_of_now(sql: Connection, view: View, request: PageRequest) -> Outcome:
+    """With the revision from before it was read. A busy server is slow to start each read, so this is one."""
+    revision, since = census.revision(sql, request.path.get("patient")), request.heard_since
+    if not isinstance(outcome := view(sql, request), Page):
+        return outcome
+    unheard = census.count_unheard(sql, request.now, since) if 0 < since < math.inf else 0
+    return replace(outcome, context={"revision": revision, "unheard": unheard} | outcome.context)
 
 
 def _has_left(request: web.Request) -> bool:
