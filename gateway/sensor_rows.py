@@ -6,6 +6,7 @@ from pydantic import PlainValidator, ValidationInfo
 
 from gateway.bluetooth.settings import SensorSettings
 from gateway.buttons.settings import ButtonSettings
+from gateway.devices.table import DEVICES
 from gateway.domain.sensors import BUTTONS, MQTT
 from gateway.home_broker.settings import MqttSensor
 
@@ -24,6 +25,12 @@ def _of_its_kind(table: object, info: ValidationInfo) -> AnySensor:
 
 
 SensorRow = Annotated[AnySensor, PlainValidator(_of_its_kind)]
+
+
+def alike(one: str, other: str) -> bool:
+    """At one address they would give each reading or press twice, and the copy would confirm it."""
+    first, second = (DEVICES[each].vital if each in DEVICES else None for each in (one, other))
+    return first == second
 
 
 def without_secrets(sensor: AnySensor) -> dict[str, Any]:

@@ -13,14 +13,7 @@ from gateway.cli.init import save_config
 from gateway.daemon.config import Config
 from gateway.daemon.support.amendments import path_of
 from gateway.daemon.vacant import state_dir
-from gateway.devices.table import DEVICES
-from gateway.sensor_rows import OF_THE_DEVICE, AnySensor
-
-
-def alike(one: str, other: str) -> bool:
-    """At one address they would give each reading or press twice, and the copy would confirm it."""
-    first, second = (DEVICES[each].vital if each in DEVICES else None for each in (one, other))
-    return first == second
+from gateway.sensor_rows import OF_THE_DEVICE, AnySensor, alike
 
 
 def free_name(config: Config, kind: str) -> str:

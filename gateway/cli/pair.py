@@ -15,7 +15,7 @@ from gateway.bluetooth.pairing import bond
 from gateway.bluetooth.radio import Radio
 from gateway.bluetooth.receiver import part_of
 from gateway.bluetooth.settings import SensorSettings, device_address
-from gateway.cli.adding import add, alike, free_name
+from gateway.cli.adding import add, free_name
 from gateway.cli.common import config_option
 from gateway.cli.pair_button import pair_button
 from gateway.cli.scan import WAKE_IT, row
@@ -31,6 +31,7 @@ from gateway.domain.records import SensorRecord
 from gateway.domain.sensors import BUTTONS
 from gateway.domain.times import roughly
 from gateway.domain.vitals import describe_all
+from gateway.sensor_rows import alike
 
 _SECONDS_TO_LOOK = 8.0
 _ERRORS_ONLY = 40

@@ -84,6 +84,10 @@ class ProviderSettings(Model):
             raise ValueError('not a country; use two capital letters, like "GB"')
         return country
 
+    @property
+    def takes_replies(self) -> bool:
+        return False
+
     def build(self, clock_trusted: ClockTrusted) -> Provider:
         """Runs in a thread, so this is the place for slow imports."""
         raise NotImplementedError

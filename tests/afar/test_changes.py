@@ -1,29 +1,33 @@
 """Changes and renewals: when they are refused, kept, undone and forgotten."""
 
 import time
+from functools import partial
 
 import pytest
 from sqlalchemy import update
 
 from gateway.daemon import erasure
 from gateway.daemon.config import load_amended, load_config, load_vacant
-from gateway.daemon.support import amendments, trial
+from gateway.daemon.support import amendments, programs, trial
 from gateway.domain.errors import VitalgateError
 from gateway.domain.events import Health, Tick
 from gateway.domain.times import DAY, HOUR
 from gateway.hospital import clock
-from gateway.hospital.admin import certificates, folders
+from gateway.hospital.admin import certificates, folders, kits
 from gateway.hospital.care import fleet, revoked
 from gateway.hospital.db import tables
 from gateway.hospital.support import renewing
 from gateway.wire.releases import ReleaseReport, Stage
-from gateway.wire.support import Restart, Secrets, SensorChange
-from tests.afar.joined import CUFF
+from gateway.wire.support import Pairing, ProviderChange, Restart, Secrets, SensorChange
+from tests.afar.joined import CUFF, ENGINEER
 from tests.support.emergencies import SHOCK
+from tests.support.gateway import DOCTOR
+from tests.support.sms import SmsEndpoint
 
 SECOND_USER = SensorChange(name="cuff", settings={"user": 2})
 PENDANT = {"address": "F0:F1:F2:F3:F4:A7", "device": "help-button"}
 KEY = "5e" * 16
+NEW_CUFF = "F0:F1:F2:F3:F4:A1"
 
 
 def users(home):
@@ -53,6 +57,10 @@ async def test_a_change_is_kept_with_its_secret_at_the_home_alone(home):
     [
         (SensorChange(name="cuff", settings={"usr": 2}), "did you mean `user`"),
         (SensorChange(name="scale", remove=True), "no sensor called scale"),
+        (SensorChange(name="Cuff", settings={"user": 2}), "no sensor called Cuff; the sensors are: cuff"),
+        (SensorChange(name="cuff", unset=("usr",)), "no `usr` to unset"),
+        (SensorChange(name="cuff", settings={"address": NEW_CUFF}), "`support pair`"),
+        (SensorChange(name="cuff", settings={"device": "heart-rate"}), "`support pair`"),
     ],
 )
 async def test_a_mistaken_change_is_refused(home, job, reason):
@@ -68,14 +76,99 @@ async def test_it_does_not_restart_into_a_file_that_could_cut_it_off(home, edit,
     assert reason in (await home.order(Restart())).summary and not home.restarts
 
 
-@pytest.mark.parametrize(("values", "kind"), [(SHOCK, "emergency"), ({"systolic": 184}, "serious")])
-async def test_nothing_restarts_or_changes_while_an_alert_is_open(home, values, kind):
-    home.linked.measure(**values)
-    assert [alert.response.kind for alert in home.hub.view().alerts] == [kind]
+async def test_nothing_restarts_or_changes_while_an_urgent_alert_is_open(home):
+    home.linked.measure(**SHOCK)
     for job in (Restart(), SECOND_USER):
         row = await home.order(job)
         assert row.state == "refused" and "is open" in row.summary
     assert not home.restarts and users(home) == (None, None)
+
+
+async def test_a_review_that_waits_for_a_reading_does_not_keep_the_cuff_from_being_mended(home):
+    home.linked.measure(systolic=184)
+    assert [alert.response.kind for alert in home.hub.view().alerts] == ["serious"]
+    assert (await home.order(SECOND_USER)).state == "done" and users(home) == (2, 2)
+
+
+@pytest.fixture
+def nearby(monkeypatch):
+    """The kind of device that bonds at any address, if one does."""
+    device = {"device": "blood-pressure"}
+
+    async def bond(job, adapter, passkey):
+        if not device:
+            raise VitalgateError("bonding failed")
+        return device | {"address": job.address, "bonded": True}
+
+    monkeypatch.setattr(programs, "bond", bond)
+    return device
+
+
+@pytest.mark.parametrize("user", [1, None])
+async def test_a_shared_cuff_is_not_replaced_without_a_word_on_whose_readings_count(home, nearby, user):
+    home.configure(sensors=[CUFF | {"user": 2, "address": CUFF["address"].replace(":", "-")}])
+    assert (await home.order(Pairing(name="cuff", address=CUFF["address"]))).state == "done"
+    row = await home.order(Pairing(name="cuff", address=NEW_CUFF))
+    assert row.state == "refused" and "is user 2 on the old cuff" in row.summary and users(home) == (2, 2)
+    await home.order(Pairing(name="cuff", address=NEW_CUFF, settings={"user": user}))
+    assert users(home) == (user, user)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("cuff", "heart-rate"), ("pendant", "all-right-button")])
+async def test_no_device_takes_the_place_of_one_with_another_job(home, nearby, name, kind):
+    home.configure(sensors=[CUFF, PENDANT | {"name": "pendant"}])
+    nearby["device"] = kind
+    row = await home.order(Pairing(name=name, address=NEW_CUFF))
+    assert row.state == "refused" and f"cannot do the job of {name}" in row.summary
+
+
+async def test_a_pendant_is_given_no_key_that_has_not_been_proved(home):
+    home.configure(sensors=[PENDANT | {"name": "pendant", "key": KEY}])
+    row = await home.order(SensorChange(name="pendant"), Secrets(sensor={"key": "6f" * 16}))
+    assert row.state == "refused" and "`support pair`" in row.summary
+
+
+async def test_a_failed_pairing_says_that_the_old_bond_may_be_gone(home, nearby):
+    nearby.clear()
+    row = await home.order(Pairing(name="cuff", address=CUFF["address"], afresh=True))
+    assert "bonding failed. Its old bond may be gone" in row.summary
+
+
+async def test_the_timeline_says_what_changed_and_which_sensors_are_left(home):
+    await home.order(SECOND_USER)
+    await home.order(SensorChange(name="cuff", remove=True))
+    changed, removed = (row.text for row in home.ward.rows(tables.notes)[-2:])
+    assert "user=2" in changed and "the sensors are now: none" in removed
+
+
+@pytest.mark.parametrize(
+    "listener",
+    [
+        {"provider": "modem"},
+        {"provider": "twilio", "account_sid": "AC" + KEY, "token": KEY, "sender": DOCTOR},
+        {"provider": "http", "url": "http://127.0.0.1:9/old", "callbacks": {"port": 9, "token": KEY}},
+    ],
+)
+async def test_the_last_provider_that_takes_replies_is_not_lost(home, listener):
+    home.configure(sms=[listener | {"name": "main"}])
+    deaf = Secrets(provider={"provider": "http", "url": "http://127.0.0.1:9/new"}, test_phone=DOCTOR)
+    row = await home.order(ProviderChange(name="main"), deaf)
+    assert row.state == "refused" and "no provider would take replies" in row.summary
+
+
+async def test_new_files_come_with_a_warning_that_they_lack_a_change_of_provider(home):
+    def steps():
+        issue = partial(kits.issue, websockets=False)
+        return str(
+            home.ward.do(issue, home.ward.settings, ENGINEER, "p-001", {"sms": home.tables["sms"]}).steps
+        )
+
+    assert "changed from afar" not in steps()
+    async with SmsEndpoint() as sms:
+        new = Secrets(provider={"provider": "http", "url": sms.url}, test_phone=DOCTOR)
+        row = await home.order(ProviderChange(name="htpp"), new)
+    assert "htpp is added, and the providers are tried in this order: console, htpp" in row.summary
+    assert "changed from afar" in steps()
 
 
 async def test_nothing_restarts_while_a_release_is_on_trial(home):
@@ -122,7 +215,8 @@ async def test_a_change_that_was_written_down_just_before_a_power_cut_is_reporte
     journal.write_bytes(doing)
     home.is_cut_off = lambda: False
     await home.start()
-    assert (await home.end_of(order)).state == "done" and users(home) == (2, 2)
+    row = await home.end_of(order)
+    assert row.state == "done" and "set the sensor cuff" in row.summary and users(home) == (2, 2)
 
 
 async def test_an_alert_ends_the_wait_for_a_certificate_to_be_let_in(home):

@@ -101,8 +101,8 @@ async def test_a_replacement_is_kept_only_if_it_bonds_or_is_heard_and_is_then_mo
 
         site.bluez.faults["Pair"] = "AuthenticationFailed"
         site.bluez.add(STRAP, "2a37", services=["180d"])
-        silent = await site.order("pair", "cuff", STRAP, "--seconds", 2)
-        assert silent["state"] == "undone" and (await site.sensors())[0]["address"] == NEW_CUFF
+        silent = await site.order("pair", "strap", STRAP, "--seconds", 2)
+        assert silent["state"] == "undone" and len(await site.sensors()) == 1
 
         pendant = Shelly(site.bluez, key=KEY)
         words = ("pair", "pendant", ADDRESS, "device=help-button", "--secret", "key")

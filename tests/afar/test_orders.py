@@ -11,16 +11,17 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from gateway import logs
+from gateway.daemon.support import programs
 from gateway.domain.errors import VitalgateError
 from gateway.domain.signatures import Untrusted, new_private_key, public_key, seal
 from gateway.domain.times import DAY, HOUR
 from gateway.hospital import clock
-from gateway.hospital.admin import certificates, folders
+from gateway.hospital.admin import admissions, certificates, folders, revoking
 from gateway.hospital.db import tables
 from gateway.hospital.support import identities, ordering, progress, renewing
 from gateway.wire.abilities import GatewayAbilities
 from gateway.wire.messages import SupportNews
-from gateway.wire.support import LARGEST_OUTPUT, Log, Outcome, Restart, Secrets, SensorChange
+from gateway.wire.support import LARGEST_OUTPUT, Doctor, Log, Outcome, Restart, Secrets, SensorChange
 from tests.afar.joined import ENGINEER
 
 ALERT_LINE = "2026-03-04T08:15:02Z info    event=alert causes=spo2-low"
@@ -101,6 +102,32 @@ async def test_an_order_that_was_given_up_is_never_sent(home, end):
     assert home.manifest() == []
     end(home, order)
     assert home.row(order).state == "dropped"
+
+
+@pytest.mark.parametrize(
+    ("end", "why"),
+    [
+        (lambda sql: revoking.revoke(sql, ENGINEER, "home-17", enrolled=True), "was revoked"),
+        (lambda sql: admissions.discharge(sql, ENGINEER, "p-001", ""), "was taken back"),
+        (lambda sql: admissions.assign(sql, ENGINEER, "p-001", "home-18"), "was taken back"),
+    ],
+    ids=["revoked", "discharged", "replaced"],
+)
+async def test_no_order_waits_for_a_kit_that_the_patient_no_longer_has(home, end, why):
+    order = home.give(SensorChange(name="cuff"), PIN)
+    home.ward.do(end)
+    row = home.row(order)
+    assert (row.state, row.body) == ("dropped", None) and why in row.summary
+    with pytest.raises(VitalgateError, match=r"no longer the kit|was revoked"):
+        home.give(SensorChange(name="cuff", remove=True))
+
+
+async def test_doctor_does_not_pass_over_a_warning(home, monkeypatch):
+    async def run(*_):
+        return [{"verdict": "warning", "part": "sensor cuff", "finding": "no reading yet", "remedy": ""}]
+
+    monkeypatch.setattr(programs, "_run", run)
+    assert (await home.order(Doctor())).summary == "these have warnings: sensor cuff"
 
 
 async def test_a_restore_stops_the_sending_and_a_late_outcome_still_counts(home):

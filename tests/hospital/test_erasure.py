@@ -114,9 +114,11 @@ def test_the_command_erases_only_a_kit_that_has_stopped(ward, home, tmp_path):  
     erase = ("kits", "--erase", "home-17", "--config", tmp_path / "hospital.toml")
     assert "not a kit that has stopped" in run(*erase, fails=True)
     discharge(ward)
-    assert "not a kit that has stopped" in run(*erase, fails=True)
+    assert "has not stopped yet" in run(*erase, fails=True)
     home.sync()
     assert "has been told to erase" in run(*erase)
     home.sync()
     assert home.view.may_erase
     assert [row.patient for row in ward.rows(tables.audit) if "erase" in row.action] == ["p-001"]
+    ward.do(file_messages, [Home().message("status", ERASED)])
+    assert "has erased its patient already" in run(*erase, fails=True)

@@ -18,7 +18,8 @@ def command(patient: str, seen: str, config_path: Path) -> None:
         admissions.discharge(sql, actor(), patient, seen)
         awaited = retirement.listed(sql, [patient])
     click.echo(
-        f"Discharged {patient}. A day after it stops, their kit erases them; see `vitalgate hospital kits`."
+        f"Discharged {patient}. Their kit erases them a day after it stops, if it is still connected;"
+        " see `vitalgate hospital kits`."
     )
     for _, _, sentence in awaited:
         click.echo(

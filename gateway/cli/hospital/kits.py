@@ -26,3 +26,5 @@ def command(gateway: str | None, config_path: Path, as_json: bool) -> None:
             print_json(each._asdict())
         else:
             click.echo(f"{each.sentence}.")
+    if not found:
+        click.echo("No kit has been taken back.", err=True)

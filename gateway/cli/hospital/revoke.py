@@ -33,7 +33,10 @@ def command(gateway: str, undo: bool, not_enrolled: bool, acl_file: Path | None,
             click.echo(f"The server now ignores {gateway}, and sends it nothing.")
             if patient:
                 click.echo(f"{patient} is not monitored: tell the ward, and `assign` another gateway.")
-            click.echo("Change the secrets that were on its card, such as the SMS provider's.")
+            click.echo(
+                "Change the secrets that were on its card. Give the other homes the SMS provider's new one"
+                " with `support sms` before you end the old one, or they cannot text."
+            )
             with explained(not_yet):
                 acl_file, rules = acl.read(settings.homes, acl_file)
                 acl.write(acl_file, acl.shutting_out(rules, [gateway]))

@@ -30,7 +30,7 @@ log = structlog.get_logger()
 _IDENTITY_EVERY = 10 * MINUTE
 _LONGEST_SUMMARY = 1000
 _RESTARTED = Outcome(state="done", summary="the gateway has restarted")
-_CUT_SHORT = Outcome(state="undone", summary="the gateway restarted before it was done")
+_CUT_SHORT = Outcome(state="undone", summary="the gateway restarted before it was done; order it again")
 
 
 class Agent:
@@ -100,9 +100,9 @@ class Agent:
         """It may have been cut short, or not yet reported."""
         for order, entry in list(self._journal.entries.items())[-1:]:
             if entry.outcome.state == "doing":
-                kept = [each.order for each in await asyncio.to_thread(amendments.stored, self._state_dir)]
-                is_done = entry.kind == "restart" or order in kept
-                entry.outcome = _RESTARTED if is_done else _CUT_SHORT
+                stored = await asyncio.to_thread(amendments.stored, self._state_dir)
+                kept = {each.order: Outcome(state="done", summary=each.in_words) for each in stored}
+                entry.outcome = kept.get(order, _RESTARTED if entry.kind == "restart" else _CUT_SHORT)
             await self._report(order, entry)
 
     async def _obey(self, order: SupportOrder) -> None:

@@ -29,8 +29,12 @@ async def doctor(config_path: Path) -> Said:
         lines.append(f"{each['verdict']:8} {each['part']}: {each['finding']}")
         if each["remedy"]:
             lines.append(f"{'':8} To mend: {each['remedy']}")
-    problems = ", ".join(each["part"] for each in results if each["verdict"] == "problem")
-    return Said(f"these need mending: {problems}" if problems else "nothing needs mending", tuple(lines))
+    found = [
+        f"{heading}: {parts}"
+        for verdict, heading in (("problem", "these need mending"), ("warning", "these have warnings"))
+        if (parts := ", ".join(each["part"] for each in results if each["verdict"] == verdict))
+    ]
+    return Said("; ".join(found) or "nothing needs mending", tuple(lines))
 
 
 async def scan(job: Scan, adapter: str | None) -> Said:

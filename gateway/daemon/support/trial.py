@@ -12,7 +12,6 @@ from gateway.daemon.support import amendments, folder
 from gateway.daemon.support.amendments import Amended, Amendment, Section, Tables
 from gateway.domain.careplan import MUST_RUN
 from gateway.domain.errors import VitalgateError
-from gateway.domain.responses import TECHNICAL
 from gateway.domain.times import MINUTE, roughly
 from gateway.wire.support import SupportOrder
 
@@ -63,9 +62,11 @@ async def ready_to_change(host: Host) -> Amended[Config]:
 
 
 def _refuse_during_an_alert(hub: Hub) -> None:
-    """A technical alert is no bar: it is often the reason for the order."""
-    if codes := [alert.code for alert in hub.view().alerts if alert.response is not TECHNICAL]:
-        raise VitalgateError(f"the alert {codes[0]} is open; order it again once that has ended")
+    """A review or a fault is no bar: it may wait for the very reading or text that the order is to mend."""
+    if codes := [alert.code for alert in hub.view().alerts if alert.response.urgent]:
+        raise VitalgateError(
+            f"the alert {codes[0]} is open, and urgent; tell the ward, and order it again once that has ended"
+        )
 
 
 class Trial:
@@ -87,7 +88,10 @@ class Trial:
         self._amendment = Amendment(
             section=section, name=name, table=table, first=first, over=over, order=order.id, made=order.made
         )
-        self._proposed = (await asyncio.to_thread(loaded.with_all, self._amendment)).config
+        try:
+            self._proposed = (await asyncio.to_thread(loaded.with_all, self._amendment)).config
+        except VitalgateError as error:
+            raise VitalgateError(f"with that change, {error}") from None
         return self._proposed
 
     async def run(self, proof: Callable[[], Awaitable[None]] | None = None) -> None:

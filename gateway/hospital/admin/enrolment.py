@@ -19,6 +19,7 @@ from gateway.hospital.db.documents import Conflict
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import AnyRow, assignments, gateways, patients
 from gateway.hospital.settings import Settings
+from gateway.hospital.support import progress
 
 # The server's own name at the broker. No gateway's id can equal it.
 HOSPITAL_NAME = "_hospital"
@@ -207,6 +208,7 @@ def _release(sql: Connection, row: AnyRow, by: str) -> None:
     if not row.gateway:
         return
     retirement.begin(sql, row.gateway, row.id, clock.now())
+    progress.give_up_all(sql, row.gateway, "the kit was taken back, and no order passes to another")
     unknown: dict[str, Any] = {"level": "unknown", "reasons": [], "level_run": None, "level_time": 0}
     sql.execute(update(patients).where(patients.c.id == row.id).values(gateway=None, **unknown))
     note(sql, row.id, f"{by} took back the gateway {row.gateway}")

@@ -17,6 +17,7 @@ from gateway.hospital.care.patients import own_summary, patient_row, plan_of
 from gateway.hospital.db.statements import upsert
 from gateway.hospital.db.tables import AnyRow, kits
 from gateway.hospital.settings import Settings
+from gateway.hospital.support import progress
 from gateway.tomlfile import read_toml
 
 OFFERED_FOR = HOUR
@@ -64,6 +65,11 @@ def issue(
     ]
     if "sms" not in tables:
         steps.append("config.toml still needs an [[sms]] table: the gateway will not start without one.")
+    elif progress.provider_changed(sql, gateway, patient):
+        steps.append(
+            "An SMS provider was changed from afar, and that change is not in these files. Check [[sms]] in"
+            " config.toml, and run `sudo vitalgate alert test` on the kit."
+        )
     if not _trusts_a_policy_key(files["config.toml"]):
         steps.append("config.toml has no `keys` under [policy]: the gateway will refuse every policy.")
     if "sensors" not in tables:

@@ -10,6 +10,7 @@ from gateway.hospital.admin.actor import Actor
 from gateway.hospital.care import retirement, revoked
 from gateway.hospital.care.patients import note
 from gateway.hospital.db.tables import gateways, patients
+from gateway.hospital.support import progress
 
 
 def revoke(sql: Connection, actor: Actor, gateway: str, *, enrolled: bool) -> str | None:
@@ -29,6 +30,7 @@ def stop_hearing(sql: Connection, gateway: str, *, by: str) -> None:
     revoked.add(sql, gateway)
     sql.execute(update(gateways).where(gateways.c.id == gateway).values(online=False))
     retirement.forget_if_revoked(sql, gateway)
+    progress.give_up_all(sql, gateway, "the kit was revoked")
     if patient := _patient_of(sql, gateway):
         note(sql, patient, f"{by} revoked the gateway {gateway}. Nothing is heard until another is assigned")
 

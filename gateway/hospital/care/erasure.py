@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.times import DAY
-from gateway.hospital.care import orders, retirement
+from gateway.hospital.care import orders, retirement, revoked
 from gateway.hospital.care.patients import note
 from gateway.hospital.care.retirement import Stage
 from gateway.hospital.db.tables import AnyRow, assignments, gateways
@@ -54,13 +54,22 @@ def order_now(sql: Connection, gateway: str, now: float) -> str:
     stopped = (_r.gateway == gateway) & _r.retirement.in_((Stage.STOPPED, Stage.ERASING))
     row = said and sql.execute(select(assignments).where(stopped, _r.patient == said["patient"])).first()
     if not row:
-        raise VitalgateError(
-            f"{gateway} is not a kit that has stopped after a discharge; see `vitalgate hospital kits`"
-        )
+        raise VitalgateError(_why_it_cannot_be_told(sql, gateway))
     if not can_erase(summary := Summary.model_validate(said)):
         raise VitalgateError(f"the software of {gateway} is too old to erase; upgrade it")
     _order(sql, row, summary, now)
     return summary.patient
+
+
+def _why_it_cannot_be_told(sql: Connection, gateway: str) -> str:
+    newest = select(_r.retirement).where(_r.gateway == gateway).order_by(_r.ended.desc().nulls_first())
+    stage = sql.scalar(newest.limit(1))
+    if stage == Stage.ERASED:
+        return f"{gateway} has erased its patient already"
+    if stage in (Stage.WAITING, Stage.HELD, Stage.FORGOTTEN):
+        revoked.check_is_not(sql, gateway)
+        return f"{gateway} has not stopped yet; keep it on and connected until `kits` says that it has"
+    return f"{gateway} is not a kit that has stopped after a discharge; see `vitalgate hospital kits`"
 
 
 def confirm(sql: Connection, gateway: str, patient: str | None, now: float) -> None:

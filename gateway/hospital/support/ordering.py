@@ -1,5 +1,6 @@
 """The service behind `hospital support`: making, cancelling and reading support orders."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from secrets import token_hex
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from gateway.hospital.admin import certificates, folders
 from gateway.hospital.admin.actor import Actor
 from gateway.hospital.care import revoked
 from gateway.hospital.care.census import reachable
-from gateway.hospital.db.tables import AnyRow, gateways, support_orders
+from gateway.hospital.db.tables import AnyRow, gateways, patients, support_orders
 from gateway.hospital.settings import Settings
 from gateway.hospital.support import identities, progress
 from gateway.hospital.support.progress import IS_OPEN, State
@@ -104,20 +105,29 @@ def _addressee(sql: Connection, settings: Settings, gateway: str, kind: str) -> 
     """It locks the gateway first, as a receiver does."""
     row = sql.execute(select(gateways.c.summary).where(gateways.c.id == gateway).with_for_update()).first()
     if not row:
-        raise VitalgateError(f"no gateway is called {gateway}; see `vitalgate hospital fleet`")
+        raise _unknown(gateway)
     revoked.check_is_not(sql, gateway)
     if not row.summary:
         raise VitalgateError(
-            f"{gateway} has not connected since it was assigned, so its software is not known"
+            f"{gateway} has been erased, or has not connected since it was assigned; it takes orders once it"
+            " runs with a patient's files"
         )
+    patient = row.summary["patient"]
+    in_use = select(patients.c.id).where(patients.c.id == patient, patients.c.gateway == gateway)
+    if kind in progress.ABOUT_SENSORS and not sql.scalar(in_use):
+        raise VitalgateError(f"{gateway} is no longer the kit of {patient}; see `vitalgate hospital fleet`")
     if kind not in (row.summary.get("understands") or {}).get("jobs", ()):
         raise VitalgateError(f"the software of {gateway} is too old to take this order; upgrade it first")
     if not (identity := identities.of(sql, gateway)):
         raise VitalgateError(f"{gateway} has not sent its support key yet; it does every ten minutes")
-    if len(sql.scalars(select(_s.id).where(_s.gateway == gateway, IS_OPEN)).all()) >= MOST_OPEN:
+    if len(still_open(sql, gateway)) >= MOST_OPEN:
         raise VitalgateError(f"{MOST_OPEN} orders are open for {gateway}; wait, or cancel some")
     doubt = identities.doubt_about(identity, gateway, settings.homes.ca_file)
-    return _Addressee(row.summary["patient"], identity, doubt)
+    return _Addressee(patient, identity, doubt)
+
+
+def _unknown(gateway: str) -> VitalgateError:
+    return VitalgateError(f"no gateway is called {gateway}; see `vitalgate hospital fleet`")
 
 
 def _require_proof(to: _Addressee, gateway: str, consequence: str) -> None:
@@ -159,10 +169,18 @@ def read(sql: Connection, actor: Actor, identifier: str) -> AnyRow:
 
 def newest(sql: Connection, gateway: str | None, limit: int) -> list[AnyRow]:
     """Oldest first."""
+    if gateway and not sql.scalar(select(gateways.c.id).where(gateways.c.id == gateway)):
+        raise _unknown(gateway)
     listed = _listed().where(_s.gateway == gateway) if gateway else _listed()
     return list(reversed(sql.execute(listed.order_by(_s.made.desc()).limit(limit)).all()))
 
 
+def still_open(sql: Connection, gateway: str) -> Sequence[AnyRow]:
+    """In the order of their turns."""
+    return sql.execute(_listed().where(_s.gateway == gateway, IS_OPEN).order_by(_s.made)).all()
+
+
 def _listed() -> Select[*tuple[Any, ...]]:
     online = reachable(clock.now()).label("online")
-    return select(support_orders, online).join(gateways, gateways.c.id == _s.gateway)
+    in_use = progress.KIT_IS_STILL_THEIRS.label("in_use")
+    return select(support_orders, online, in_use).join(gateways, gateways.c.id == _s.gateway)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import StrEnum, auto
 
 from pydantic import ValidationError
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, select, update
 
 from gateway.domain.signatures import Untrusted
 from gateway.hospital.admin import audit
@@ -35,10 +35,11 @@ class State(StrEnum):
 
 
 OPEN = (State.WAITING, State.SENT, State.DOING)
-# What clinicians should know of, as it changes where readings come from.
-_ON_THE_TIMELINE = ("sensor", "pair")
+# Clinicians should know of these, as they change where readings come from.
+ABOUT_SENSORS = ("sensor", "pair")
 _s = support_orders.c
 IS_OPEN = _s.state.in_(OPEN)
+KIT_IS_STILL_THEIRS = exists().where(patients.c.id == _s.patient, patients.c.gateway == _s.gateway)
 _OPEN_FOR_A_GATEWAY = select(support_orders).where(_s.gateway == bindparam("id"), IS_OPEN).order_by(_s.made)
 
 
@@ -96,9 +97,19 @@ def give_up(
         _end(sql, row, State.DROPPED if has_stayed else State.UNANSWERED, why, None, by=by)
 
 
+def give_up_all(sql: Connection, gateway: str, why: str) -> None:
+    give_up(sql, _s.gateway == gateway, why)
+
+
 def after_a_restore(sql: Connection) -> None:
     """Since the backup, each may have been carried out or cancelled."""
     give_up(sql, IS_OPEN, "a backup was restored", may_have_left=True)
+
+
+def provider_changed(sql: Connection, gateway: str, patient: str) -> bool:
+    """From afar, on this kit or on one of this patient's."""
+    theirs = (_s.gateway == gateway) | (_s.patient == patient)
+    return bool(sql.scalar(select(exists().where(theirs, _s.kind == "sms", _s.state == State.DONE))))
 
 
 def _end(
@@ -109,6 +120,6 @@ def _end(
     sql.execute(update(support_orders).where(_s.id == row.id).values(ended))
     detail = f"{row.gateway} {row.id}: {row.words}: {summary}"
     audit.record(sql, by, "local", f"ended a support order as {state}", row.patient, detail)
-    is_theirs = select(patients.c.id).where(patients.c.id == row.patient, patients.c.gateway == row.gateway)
-    if state is State.DONE and row.kind in _ON_THE_TIMELINE and sql.scalar(is_theirs):
-        note(sql, row.patient, f"On an order from {row.author}, {summary}")
+    is_theirs = select(_s.id).where(_s.id == row.id, KIT_IS_STILL_THEIRS)
+    if state is State.DONE and row.kind in ABOUT_SENSORS and sql.scalar(is_theirs):
+        note(sql, row.patient, f"On an order from {row.author}, {summary} ({row.words})")

@@ -67,6 +67,10 @@ class HttpSettings(ServiceSettings):
     callbacks: CallbackSettings | None = None
 
     @property
+    def takes_replies(self) -> bool:
+        return self.callbacks is not None
+
+    @property
     def placeholders(self) -> set[str]:
         return set(placeholders_in([self.url, self.fields]))
 

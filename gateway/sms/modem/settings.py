@@ -18,3 +18,7 @@ class ModemSettings(ProviderSettings):
         if imei is not None and not (imei.isdecimal() and len(imei) in (14, 15)):
             raise ValueError("should be the 15 digits that `mmcli -m any` shows as the equipment id")
         return imei
+
+    @property
+    def takes_replies(self) -> bool:
+        return True

@@ -101,7 +101,7 @@ class Twilio(Provider):
             raise ProviderError(f"texts are not delivered: {error_of(latest.error_code, latest.to)}")
 
     async def listen(self, receive: Receive) -> None:
-        while self._settings.sender.startswith("+"):
+        while self._settings.takes_replies:
             replies = await self._recent_replies()
             for reply in reversed(replies):
                 if reply.id not in self._seen:

@@ -31,3 +31,7 @@ class TwilioSettings(ServiceSettings):
     @classmethod
     def _is_a_number_or_name(cls, sender: str) -> str:
         return sender if re.fullmatch(r"(?=.*[A-Za-z])[A-Za-z0-9 ]{1,11}", sender) else international(sender)
+
+    @property
+    def takes_replies(self) -> bool:
+        return self.sender.startswith("+")

@@ -12,7 +12,7 @@ import click
 from gateway.bluetooth.settings import device_address
 from gateway.cli.common import json_option
 from gateway.cli.hospital.common import actor, config_option, opened
-from gateway.cli.hospital.support.orders import follow
+from gateway.cli.hospital.support.orders import announce, follow
 from gateway.domain.errors import VitalgateError
 from gateway.domain.model import M, validated
 from gateway.domain.times import parse_duration
@@ -44,7 +44,8 @@ def _job(describe: Callable[..., Wanted]) -> click.Command:
                     order = ordering.order(sql, settings, actor(), gateway, job, secrets, within)
                 else:
                     order = ordering.renew(sql, settings, actor(), gateway, within)
-            click.echo(f"Gave the order {order}. Interrupting this does not cancel it.", err=True)
+                queue = ordering.still_open(sql, gateway)
+            announce(order, queue)
             follow(database, order, wait, as_json)
 
     command = click.command()(give)

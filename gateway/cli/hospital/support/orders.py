@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,24 @@ if TYPE_CHECKING:
 _NOT_DONE, _STILL_OPEN = 3, 4
 _LOOK_EVERY = 0.25
 _SHOWN = ("id", "gateway", "author", "kind", "words", "state", "summary", "vouched", "online")
+_UNPROVED = "No reading has proved it yet. Have one taken with each sensor, then order `doctor`."
+# What is left to do, by the state, or by the job once it is done.
+_NEXT = {
+    **dict.fromkeys(("waiting", "sent", "doing"), "For the outcome, run `support show {id}` later."),
+    "unanswered": "It may have been carried out. Order `log` to see, before you give it again.",
+    "sensor": _UNPROVED,
+    "pair": _UNPROVED,
+    "sms": "A new or erased kit will not have this change: make it in the homes' template too.",
+}
+
+
+def announce(identifier: str, queue: Sequence["AnyRow"]) -> None:
+    """It names the patient and the other orders, so that a wrong id or a colleague's work is noticed."""
+    own = next(row for row in queue if row.id == identifier)
+    whose = f"the kit of {own.patient}" if own.in_use else f"which is NO LONGER the kit of {own.patient}"
+    lines = [f"Gave the order {own.id} to {own.gateway}, {whose}. Interrupting this does not cancel it."]
+    lines += [f"It waits behind {row.id}: {row.words}, by {row.author}." for row in queue if row is not own]
+    click.echo("\n".join(lines), err=True)
 
 
 def follow(database: "Database", identifier: str, seconds: float, as_json: bool) -> None:
@@ -40,6 +59,8 @@ def follow(database: "Database", identifier: str, seconds: float, as_json: bool)
         print_json(_fields(row) | {"lines": row.lines or []})
     else:
         click.echo("\n".join([*(row.lines or ()), f"Order {row.id} to {row.gateway} is {_standing(row)}"]))
+        if step := _NEXT.get(row.kind if row.state == State.DONE else row.state):
+            click.echo(step.format(id=row.id))
     if row.state != State.DONE:
         sys.exit(_STILL_OPEN if row.state in OPEN else _NOT_DONE)
 
