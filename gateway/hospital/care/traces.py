@@ -22,7 +22,7 @@ from gateway.charts.trace import Extreme, Point, Trace, slot_start, trace_of
 from gateway.charts.window import MOST_POINTS, Window
 from gateway.domain.vitals import VITALS
 from gateway.hospital.db.tables import SELDOM, hours, periods
-from gateway.hospital.ingest.series import PERIOD, SUMMARIES
+from gateway.hospital.ingest.digest import PERIOD, SUMMARIES
 from gateway.hospital.storage import values
 
 # Points of up to this many seconds are summed from the readings themselves.

@@ -77,7 +77,7 @@ def withdraw(sql: Connection, patient: str, number: int, by: str, now: float) ->
     if entry.withdrawn_by:
         raise VitalgateError(f"{entry.withdrawn_by} has withdrawn that reading already")
     sql.execute(update(typed_readings).where(*_this(entry)).values(withdrawn_by=by))
-    remove_typed(sql, patient, number, entry.taken, now)
+    remove_typed(sql, patient, number, now)
     _end_alert(sql, entry, "false_alarm", now)
     note(sql, patient, f"{by} withdrew {in_words(entry.measured, entry.flags)}, typed in by {entry.author}")
     row = patient_row(sql, patient)

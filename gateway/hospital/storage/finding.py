@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, or_, select, tuple_, union_all
 
-from gateway.domain.times import HOUR
+from gateway.domain.times import HOUR, rfc3339
 from gateway.domain.vitals import VITALS
 from gateway.hospital.db.tables import SELDOM, AnyRow, packs, readings
-from gateway.hospital.storage.pack import Pack, Row, if_readable
+from gateway.hospital.storage.pack import Pack, Row, Unreadable, if_readable
 
 # Readings are in the order of their time, run and sequence number.
 Place = tuple[float, int, int]
@@ -70,7 +70,7 @@ def find(sql: Connection, sought: Sought, limit: int) -> list[Stored]:
         found |= {_place(row): row for row in rows}
         if (unpacked := unpacked + len(rows)) >= limit:
             break
-    return [_stored(found[place]) for place in first_of(limit, found)]
+    return [stored(found[place]) for place in first_of(limit, found)]
 
 
 def following(sql: Connection, sought: Sought, before: list[Stored]) -> list[Stored]:
@@ -87,12 +87,12 @@ def every(sql: Connection, sought: Sought) -> Iterator[Stored]:
 
 def by_id(sql: Connection, run: int, seq: int) -> Stored | None:
     if row := sql.execute(select(readings).where(_r.run == run, _r.seq == seq)).first():
-        return _stored(tuple(row))
+        return stored(tuple(row))
     around = select(packs).where(_p.run == run, _p.last_seq >= seq, _p.first_seq <= seq)
     for each in sql.execute(around).all():
-        pack = Pack(each.body)
+        pack = _opened(each)
         for unpacked in pack.rows(run, each.patient, np.flatnonzero(pack.seq == seq)):
-            return _stored(unpacked)
+            return stored(unpacked)
     return None
 
 
@@ -123,7 +123,7 @@ def _place(row: Row) -> Place:
     return row[3], row[0], row[1]
 
 
-def _stored(row: Row) -> Stored:
+def stored(row: Row) -> Stored:
     values = {name: value for name, value in zip(VITALS, row[8:-1], strict=True) if value is not None}
     return Stored._make((*row[:8], values, row[-1]))
 
@@ -169,8 +169,15 @@ def _hours_of_packs(sql: Connection, sought: Sought, furthest: float | None) -> 
         first, last = (found[0].hour + HOUR, last) if sought.rising else (first, found[0].hour - HOUR)
 
 
-def _unpacked(stored: AnyRow, sought: Sought, limit: int) -> list[Row]:
-    if not (pack := (if_readable if sought.despite_damage else Pack)(stored.body)):
+def _opened(row: AnyRow) -> Pack:
+    try:
+        return Pack(row.body)
+    except Unreadable as error:
+        raise Unreadable(f"{row.patient}, in the hour from {rfc3339(row.hour)}: {error}") from None
+
+
+def _unpacked(row: AnyRow, sought: Sought, limit: int) -> list[Row]:
+    if not (pack := if_readable(row.body) if sought.despite_damage else _opened(row)):
         return []
     sign = 1 if sought.rising else -1
     fits = (pack.time >= sought.taken[0]) & (pack.time < sought.taken[1])
@@ -181,7 +188,7 @@ def _unpacked(stored: AnyRow, sought: Sought, limit: int) -> list[Row]:
         fits &= pack.trusted
     if sought.start:
         time, run, seq = sought.start
-        wins_a_tie = sign * pack.seq >= sign * seq if stored.run == run else sign * stored.run > sign * run
+        wins_a_tie = sign * pack.seq >= sign * seq if row.run == run else sign * row.run > sign * run
         fits &= (sign * pack.time > sign * time) | ((pack.time == time) & wins_a_tie)
     in_order = np.lexsort((pack.seq, pack.time))[::sign]
-    return pack.rows(stored.run, stored.patient, in_order[fits[in_order]][:limit])
+    return pack.rows(row.run, row.patient, in_order[fits[in_order]][:limit])

@@ -29,6 +29,10 @@ _VERSION = b"\x01"
 # tenths of a millisecond, if that gives back the same text.
 _BEATS = '"rr_ms":['
 _IN_TENTHS = re.compile(r"[1-9][0-9]{0,5}\.[0-9](?:,[1-9][0-9]{0,5}\.[0-9])*(?=])")
+_DAMAGED = (
+    "some packed readings are damaged. Have the database's disk checked. To get them, restore an earlier"
+    " backup into another folder, as in a rehearsal"
+)
 
 
 class Unreadable(VitalgateError):
@@ -73,7 +77,7 @@ class Pack:
         try:
             reader = Reader(body[1:])
         except zlib.error:
-            raise Unreadable("some packed readings are damaged; restore a backup") from None
+            raise Unreadable(_DAMAGED) from None
         vitals, self._sensors, self._forms = from_json(reader.text())
         self.seq, self.trusted = reader.integers(), reader.integers() == 1
         self._sensor, self._form = reader.integers(), reader.integers()

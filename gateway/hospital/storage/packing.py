@@ -111,12 +111,11 @@ def _exchange(sql: Connection, rows: Sequence[Row], pack: dict[str, Any]) -> Non
     sql.execute(insert(packs), pack)
 
 
-def correct_times(sql: Connection, run: int, first: int, last: int, shift: float) -> set[tuple[str, int]]:
-    """Gives `shift` to the stamps that were not trusted. Returns each patient and hour that it changes.
+def correct_times(sql: Connection, run: int, first: int, last: int, shift: float) -> Iterator[Row]:
+    """Gives `shift` to the stamps that were not trusted. Yields each reading that it moves, as it was.
 
     It must follow the same correction of the rows, which waits for any pack that is being made of them.
     """
-    changed = set()
     around = (_p.run == run, _p.last_seq >= first, _p.first_seq <= last, _p.correctable)
     for key in sql.scalars(select(_p.last_seq).where(*around)).all():
         this = (_p.run == run, _p.last_seq == key)
@@ -128,12 +127,10 @@ def correct_times(sql: Connection, run: int, first: int, last: int, shift: float
         wrong &= (pack.shift != shift) | ~pack.trusted
         if not wrong.any():
             continue
+        yield from pack.rows(run, stored.patient, np.flatnonzero(wrong))
         pack.time[wrong] = pack.time[wrong] - pack.shift[wrong] + shift
         pack.shift[wrong], pack.trusted[wrong], pack.updated[wrong] = shift, True, time.time()
         sql.execute(delete(packs).where(*this))
-        changed.add((stored.patient, stored.hour))
         in_order = pack.rows(run, stored.patient, np.argsort(pack.time))
-        for hour, rows in groupby(in_order, lambda row: _hour(row[_TIME])):
+        for _, rows in groupby(in_order, lambda row: _hour(row[_TIME])):
             sql.execute(insert(packs), _verified(list(rows)))
-            changed.add((stored.patient, hour))
-    return changed

@@ -141,7 +141,7 @@ def test_withdrawing_a_typed_reading_keeps_the_summaries_of_the_packed_ones(ward
     ward.do(series.store_typed, "p-001", WardReading(1, taken, {"spo2": 70}), "Dr Example", time.time())
     assert sweep(ward).packed == 0
     assert shown(ward) != before
-    ward.do(series.remove_typed, "p-001", 1, taken, time.time())
+    ward.do(series.remove_typed, "p-001", 1, time.time())
     assert shown(ward) == before
 
 
@@ -230,7 +230,7 @@ def test_a_damaged_pack_leaves_a_chart_its_summaries_and_stops_an_export(ward, h
         lambda sql: sql.execute(update(tables.packs).where(tables.packs.c.hour == NOON).values(body=b"\x01?"))
     )
     assert ward.do(traces, "p-001", window_of("24 h", NOON + DAY, UTC))["spo2"].points[0].start == NOON
-    with pytest.raises(VitalgateError, match="damaged"):
+    with pytest.raises(VitalgateError, match=r"p-001, in the hour from 2026-01-01T12:00.* damaged"):
         stored(ward)
 
 

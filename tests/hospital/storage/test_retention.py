@@ -4,7 +4,10 @@ import pytest
 from pydantic import ValidationError
 from sqlalchemy import update
 
+from gateway.domain.reading import WardReading
+from gateway.domain.records import ClockRecord
 from gateway.hospital.db import tables
+from gateway.hospital.ingest import series
 from gateway.hospital.settings import Retention
 from tests.hospital.homes import alert
 from tests.hospital.storage.streams import DAY, HOUR, NOON, shown, stored, stream, sweep
@@ -36,17 +39,53 @@ def test_nothing_is_removed_by_default(ward, home):
 def test_old_streams_go_and_summaries_single_readings_and_receipts_stay(ward, home):
     made = old_stream(ward, home, NOON)
     old_stream(ward, home, NOON + 11 * DAY)
-    _, charts, _, *summaries = shown(ward)
+    _, charts, _, *summed = shown(ward)
     assert sweep(ward, NOON + 41 * DAY, MONTH).removed == 240
     ward.readings(home, *made)
     assert [each.values for each in stored(ward) if each.time < NOON + DAY] == [{"systolic": 120}]
-    assert (len(stored(ward)), list(shown(ward)[3:])) == (242, summaries)
+    assert (len(stored(ward)), list(shown(ward)[3:])) == (242, summed)
     assert shown(ward)[1][-1]["spo2"].lowest.value == charts[-1]["spo2"].lowest.value
     assert all("spo2" in chart for chart in shown(ward)[1])
     assert ward.manifest(home).runs == {home.run: ((1, 482),)}
     [entry] = [row[2:] for row in ward.rows(tables.audit)]
     detail = "240 from before 2026-01-11T00:00:00.000+00:00"
     assert entry == ("retention", "local", "removed streamed readings", "p-001", detail)
+
+
+@pytest.fixture(params=["removed", "damaged"])
+def only_summaries(request, ward, home):
+    old_stream(ward, home, NOON)
+    if request.param == "removed":
+        assert sweep(ward, NOON + 41 * DAY, MONTH).removed == 240
+    else:
+        sweep(ward, NOON + DAY)
+        ward.do(lambda sql: sql.execute(update(tables.packs).values(body=b"\x01?")))
+    return summaries(ward)
+
+
+def summaries(ward):
+    return [
+        [row for row in ward.rows(each) if row.start < NOON + DAY] for each in (tables.periods, tables.hours)
+    ]
+
+
+def test_a_withdrawn_reading_leaves_the_summaries_of_those_that_are_gone(ward, only_summaries):
+    typed = WardReading(1, NOON + 10, {"spo2": only_summaries[0][2].low, "glucose": 400})
+    ward.do(series.store_typed, "p-001", typed, "Dr Example", time.time())
+    assert summaries(ward) != only_summaries
+    ward.do(series.remove_typed, "p-001", 1, time.time())
+    assert summaries(ward) == only_summaries
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_so_does_a_clock_that_starts_in_their_hour_and_is_then_set(ward, home, only_summaries, packed):
+    home.restart()
+    ward.readings(home, home.reading(NOON + 10, trusted=False, spo2=only_summaries[0][2].low))
+    if packed:
+        assert sweep(ward, NOON + DAY).packed == 1
+    ward.events(home, home.record(ClockRecord(45 * DAY, True), NOON + 46 * DAY))
+    assert summaries(ward) == only_summaries
+    assert ward.rows(tables.hours)[-1][1:3] == (NOON + 45 * DAY, "spo2")
 
 
 def test_an_open_alert_keeps_the_readings_around_it(ward, home):
