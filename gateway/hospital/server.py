@@ -93,7 +93,11 @@ async def running(
             "releasing": Releasing(settings, database).run,
             "checking": checks.run,
             "packing": partial(
-                upkeep.run, database, settings.retention, lambda: leader.stalled_for is not None
+                upkeep.run,
+                database,
+                settings.retention,
+                lambda: leader.stalled_for is not None,
+                problems.report,
             ),
             "renewing": partial(renewing.run, settings, database),
             "heartbeat": partial(heartbeat.run, settings.monitoring, checks),

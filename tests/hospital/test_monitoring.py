@@ -19,6 +19,7 @@ from gateway.domain.errors import VitalgateError
 from gateway.hospital import leader, link, server, watchdog
 from gateway.hospital.db.database import Database
 from gateway.hospital.monitoring import checks, heartbeat
+from gateway.hospital.storage import upkeep
 from gateway.wire import topics
 from gateway.wire.records import batch
 from tests.hospital.client import Browser
@@ -98,7 +99,7 @@ async def test_anyone_sees_that_the_broker_or_the_database_fails_and_no_more(
     hospital, broker, disk, database_url
 ):
     site = await hospital.start()
-    names = ["broker", "ingest", "pager", "database", *([] if database_url else ["disk"])]
+    names = ["broker", "ingest", "pager", "database", "packing", *([] if database_url else ["disk"])]
     assert await only_failing(site) == {"status": "ok", "checks": dict.fromkeys(names, "ok")}
     broker.kill()
     await only_failing(site, "broker")
@@ -158,6 +159,28 @@ async def test_a_pager_that_fails_shows_in_every_process(hospital, monkeypatch, 
     finally:
         mended.set()
     await only_failing(other)
+
+
+@only_sqlite
+@pytest.mark.parametrize("how", ["crashes", "hangs"])
+@pytest.mark.slow
+async def test_packing_that_fails(hospital, monkeypatch, how):
+    mended = threading.Event()
+
+    def broken(*_):
+        if how == "crashes" and not mended.is_set():
+            raise RuntimeError
+        mended.wait()
+        yield upkeep.Done()
+
+    monkeypatch.setattr(upkeep, "sweep", broken)
+    for name in ("_FIRST_WAIT", "_HUNG_AFTER"):
+        monkeypatch.setattr(upkeep, name, 0.05)
+    try:
+        await only_failing(site := await hospital.start(), "packing")
+    finally:
+        mended.set()
+    await only_failing(site)
 
 
 @only_sqlite

@@ -54,13 +54,14 @@ class Checks:
         self._disk_measured = self._leader_seen = -math.inf
 
     def verdicts(self) -> dict[str, bool]:
-        """True for each that works. Nothing counts as working before it has been seen to."""
+        """True for each that works. Only packing, which is hourly, counts as working before it is seen to."""
         here, wrote = self._problems.current, self._watchdog.last_wrote
         found = {
             "broker": self.link.connected.is_set(),
             "ingest": not self._problems.storing_fails and "task:receiving" not in here,
             "pager": self._someone_leads() and self._texts_leave(),
             "database": CANNOT_WRITE.part not in here and _is_within(wrote, _HUNG_AFTER),
+            "packing": self._problems.everywhere.keys().isdisjoint(("task:packing", "hung:packing")),
         }
         if not self._settings.hospital.database:
             has_room = (self.free_bytes or -1) >= self._settings.monitoring.least_free_mb * _MEGABYTE

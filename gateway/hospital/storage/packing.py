@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 from gateway.domain.errors import VitalgateError
 from gateway.domain.times import HOUR, MINUTE
 from gateway.hospital.db.database import Database
-from gateway.hospital.db.tables import SELDOM, packs, readings
+from gateway.hospital.db.tables import SELDOM, AnyRow, packs, readings
 from gateway.hospital.storage.pack import Pack, Row, if_readable, packed
 
 log = structlog.get_logger()
@@ -37,16 +37,24 @@ class NotTheSame(VitalgateError):
     """A pack and the rows that it is to replace differ."""
 
 
+class _Overtaken(Exception):
+    """The rows were changed, or packed by another process, while their pack was made."""
+
+
 def pack_settled(database: Database, patient: str, now: float) -> Iterator[int]:
     """Yields the number of readings in each pack, once that is committed."""
     start, settled = -(2.0**40), _hour(now - SETTLED_AFTER)
     while True:
         with database.reading() as sql:
-            if not (rows := _next_rows(sql, patient, start, settled)):
+            if not (first := _oldest(sql, patient, start, settled)):
                 return
-        start = _hour(rows[0][_TIME])
+            rows = _rows_of_one_pack(sql, patient, first.run, start := _hour(first.time))
         try:
+            if not rows:
+                raise _Overtaken
             database.write_from_a_thread(_exchange, rows, _verified(rows))
+        except _Overtaken:
+            start += HOUR
         except NotTheSame as error:
             log.warning("an hour of readings stays unpacked for now", reason=str(error))
             start += HOUR
@@ -62,11 +70,13 @@ def _streamed(patient: str, start: float, end: float) -> tuple[ColumnElement[boo
     return _r.patient == patient, _r.time >= start, _r.time < end, _IS_STREAMED
 
 
-def _next_rows(sql: Connection, patient: str, start: float, end: float) -> list[Row]:
+def _oldest(sql: Connection, patient: str, start: float, end: float) -> AnyRow | None:
     oldest = select(_r.run, _r.time).where(*_streamed(patient, start, end)).order_by(_r.time).limit(1)
-    if not (first := sql.execute(oldest).first()):
-        return []
-    chosen = select(readings).where(*_of_one_pack(patient, first.run, _hour(first.time)))
+    return sql.execute(oldest).first()
+
+
+def _rows_of_one_pack(sql: Connection, patient: str, run: int, hour: int) -> list[Row]:
+    chosen = select(readings).where(*_of_one_pack(patient, run, hour))
     return list(map(tuple, sql.execute(chosen.order_by(_r.time, _r.seq).limit(_MOST_IN_A_PACK)).all()))
 
 
@@ -107,7 +117,7 @@ def _exchange(sql: Connection, rows: Sequence[Row], pack: dict[str, Any]) -> Non
     those = delete(readings).where(*_of_one_pack(pack["patient"], pack["run"], pack["hour"]), up_to_the_last)
     removed = sql.execute(those.returning(_r.seq, _r.updated)).all()
     if set(map(tuple, removed)) != set(map(itemgetter(_SEQ, _UPDATED), rows)):
-        raise NotTheSame("its readings changed while they were being packed")
+        raise _Overtaken
     sql.execute(insert(packs), pack)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import structlog
 
-from gateway.domain.times import HOUR
+from gateway.domain.events import Health
+from gateway.domain.times import HOUR, MINUTE
 from gateway.hospital.care.patients import patient_ids
 from gateway.hospital.db.database import Database
 from gateway.hospital.settings import Retention
@@ -17,6 +18,10 @@ log = structlog.get_logger()
 
 # After a start, the homes' backlogs come first.
 _FIRST_WAIT = 30.0
+_HUNG_AFTER = 10 * MINUTE
+_HUNG = Health("hung:packing", "it makes no progress")
+
+Report = Callable[[Health], None]
 
 
 class Done(NamedTuple):
@@ -39,21 +44,29 @@ def sweep(database: Database, kept: Retention, now: float) -> Iterator[Done]:
         yield Done(packed, removed)
 
 
-async def run(database: Database, kept: Retention, leads: Callable[[], bool]) -> None:
+async def run(database: Database, kept: Retention, leads: Callable[[], bool], report: Report) -> None:
     while True:
         await asyncio.sleep(_FIRST_WAIT)
         if leads():
             due = time.monotonic() + (packing.SETTLED_AFTER - time.time()) % HOUR
-            await sweep_gently(database, kept)
+            if any(done := await sweep_gently(database, kept, report)):
+                log.info("packed settled streams", **done._asdict())
             await asyncio.sleep(due - time.monotonic())
 
 
-async def sweep_gently(database: Database, kept: Retention) -> Done:
+async def sweep_gently(database: Database, kept: Retention, report: Report = lambda _: None) -> Done:
     """It rests as long as each step took, so it gives way the more the busier the server is."""
     steps, done, began = sweep(database, kept, time.time()), Done(), time.monotonic()
-    while step := await asyncio.to_thread(next, steps, None):
+    while step := await _next_step(steps, report):
         await asyncio.sleep(time.monotonic() - began)
         done, began = step, time.monotonic()
-    if any(done):
-        log.info("packed settled streams", **done._asdict())
     return done
+
+
+async def _next_step(steps: Iterator[Done], report: Report) -> Done | None:
+    alarm = asyncio.get_running_loop().call_later(_HUNG_AFTER, report, _HUNG)
+    try:
+        return await asyncio.to_thread(next, steps, None)
+    finally:
+        alarm.cancel()
+        report(Health(_HUNG.part, None))

@@ -214,6 +214,19 @@ def test_two_packers_beside_a_receiver_lose_and_double_nothing(ward, home):
     assert ward.do(space.usage)[1:] == (240, 0)
 
 
+def test_a_packer_goes_on_when_another_takes_the_hour_that_it_chose(ward, home, monkeypatch):
+    ward.readings(home, *stream(home))
+    real = packing._rows_of_one_pack
+
+    def overtaken(*args):
+        monkeypatch.setattr(packing, "_rows_of_one_pack", real)
+        next(packing.pack_settled(ward.database, "p-001", time.time()))
+        return real(*args)
+
+    monkeypatch.setattr(packing, "_rows_of_one_pack", overtaken)
+    assert (sweep(ward).packed, ward.rows(tables.readings)) == (120, [])
+
+
 def test_readings_that_are_packed_in_the_middle_of_a_search_are_found_once(ward, home):
     ward.readings(home, *stream(home))
     before = stored(ward)
