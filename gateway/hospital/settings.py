@@ -1,5 +1,6 @@
 """hospital.toml."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Self
@@ -133,9 +134,15 @@ class Retention(Model):
     # For how long streamed readings are kept. Without it, for ever.
     streams: Duration | None = None
 
-    @field_validator("streams")
+    @field_validator("streams", mode="wrap")
     @classmethod
-    def _outlasts_the_rules(cls, seconds: float | None) -> float | None:
+    def _outlasts_the_rules(cls, typed: object, parse: Callable[[object], float | None]) -> float | None:
+        try:
+            seconds = parse(typed)
+        except ValueError:
+            raise ValueError(
+                'write it in days, from "30 d" to "3660 d". To keep everything for ever, leave it out'
+            ) from None
         if seconds is not None and seconds < 30 * DAY:
             raise ValueError('keep them for at least "30 d": a replacement gateway is given the last weeks')
         return seconds

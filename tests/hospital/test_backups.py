@@ -13,8 +13,10 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from click.testing import CliRunner
 from sqlalchemy import MetaData, create_engine, insert, select, update
 
+from gateway.cli import main
 from gateway.domain.errors import VitalgateError
 from gateway.hospital.admin import accounts, audit
 from gateway.hospital.backup import archive, config_files
@@ -399,3 +401,11 @@ def test_memory_does_not_grow_with_the_database():
     finally:
         tracemalloc.stop()
     assert peak < 15e6 < Path("backup.zip").stat().st_size
+
+
+@pytest.mark.parametrize("database_url", [None])
+@pytest.mark.slow
+def test_a_folder_that_was_never_made_does_not_become_a_file_unnoticed():
+    enrol(1)
+    said = [CliRunner().invoke(main, ["hospital", "backup", each]).output for each in ("unmade/", "new.zip")]
+    assert ["There is no folder" in each for each in said] == [True, False]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gateway.cli.common import needs_extra
+from gateway.domain.errors import VitalgateError
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -52,13 +53,20 @@ template_option = click.option(
 def opened(config_path: Path) -> Iterator[tuple["Settings", "Database"]]:
     """Within it, the rest of `gateway.hospital` can be imported."""
     with needs_extra("hospital"):
+        from sqlalchemy.exc import OperationalError
+
         from gateway.hospital.db.database import Database
         from gateway.hospital.settings import Settings
         from gateway.settings import load
 
         settings = load(Settings, config_path)
         with Database(settings.hospital) as database:
-            yield settings, database
+            try:
+                yield settings, database
+            except OperationalError as error:
+                # The further lines may quote a row.
+                cause = str(error.orig).partition("\n")[0]
+                raise VitalgateError(f"the database failed: {cause}. Mend that, and run this again") from None
 
 
 def operator() -> str:

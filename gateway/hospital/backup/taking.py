@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gateway.domain.errors import VitalgateError
 from gateway.durable import sync
+from gateway.hospital import unfinished
 from gateway.hospital.backup import archive, config_files, postgresql, sqlite
 from gateway.hospital.backup.places import explained, storage_of
 
@@ -18,17 +18,22 @@ def take(config: Path, target: Path) -> tuple[Path, list[str]]:
         path = target / f"vitalgate-{now:%Y%m%dT%H%M%SZ}.zip" if target.is_dir() else target
         if path.exists():
             raise VitalgateError(f"{path} exists; name a new file, or a folder")
+        if not path.suffix:
+            notices.append(
+                f"There is no folder {path}, so the backup is a file of that name, and another to it will"
+                " fail. If you meant a folder, rename the file and make the folder."
+            )
         if not path.parent.is_dir():
             raise VitalgateError(f"there is no folder {path.parent}")
         # Nothing has the backup's name until it is whole and has been read back.
-        with TemporaryDirectory(prefix=".vitalgate-unfinished-", dir=path.parent) as scratch:
-            draft = Path(scratch, "backup.zip")
+        with unfinished.folder_beside(path) as scratch:
+            draft = scratch / "backup.zip"
             with archive.writing(draft) as writer:
                 files, tables = config_files.save(config, writer, notices), None
                 if url:
                     tables = postgresql.save(url, writer)
                 else:
-                    sqlite.save(folder, writer, Path(scratch))
+                    sqlite.save(folder, writer, scratch)
                 manifest = archive.Manifest(
                     taken=f"{now:%Y-%m-%d %H:%M:%S} UTC",
                     config=config,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -11,6 +10,7 @@ from sqlalchemy import ColumnElement, Table, select
 
 from gateway.domain.errors import VitalgateError
 from gateway.domain.times import rfc3339
+from gateway.hospital import unfinished
 from gateway.hospital.db import tables
 from gateway.hospital.db.database import Database
 from gateway.hospital.export import pages_of_readings, readings_csv
@@ -37,6 +37,8 @@ It names other people too: relatives, carers and staff.
 """
 # These columns hold JSON as text.
 _NESTED = {tables.events: "body", tables.plans: "body", tables.documents: "body", tables.orders: "body"}
+# A key to what a gateway will answer is the hospital's secret, and says nothing of the patient.
+_WITHHELD = {tables.support_orders.c.reply_key}
 
 
 def save(database: Database, patient: str, path: Path) -> None:
@@ -44,8 +46,8 @@ def save(database: Database, patient: str, path: Path) -> None:
     if path.exists():
         raise VitalgateError(f"{path} exists; name a new file")
     try:
-        with TemporaryDirectory(dir=path.parent) as scratch:
-            (whole := Path(scratch, path.name)).touch(0o600)
+        with unfinished.folder_beside(path) as scratch:
+            (whole := scratch / path.name).touch(0o600)
             _write(database, patient, whole)
             whole.rename(path)
     except OSError as error:
@@ -81,7 +83,11 @@ def _readings(database: Database, patient: str) -> Iterator[dict[str, Any]]:
 
 
 def _rows(database: Database, table: Table, theirs: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
-    chosen = select(table).where(theirs).order_by(*table.primary_key)
+    chosen = (
+        select(*(each for each in table.c if each not in _WITHHELD))
+        .where(theirs)
+        .order_by(*table.primary_key)
+    )
     with database.reading() as sql:
         for row in sql.execute(chosen, execution_options={"yield_per": 100}):
             fields = row._asdict()

@@ -13,8 +13,10 @@ from sqlalchemy import func, insert, select
 
 from gateway.cli import main
 from gateway.daemon.abilities import THIS_GATEWAY
+from gateway.domain.errors import VitalgateError
 from gateway.domain.reading import WardReading
 from gateway.domain.records import ReviewRecord, SmsRecord
+from gateway.hospital import unfinished
 from gateway.hospital.admin import audit, drafts, enrolment
 from gateway.hospital.care import retirement
 from gateway.hospital.care.patients import set_hospital_number
@@ -142,6 +144,7 @@ def test_the_export_has_all_of_theirs_and_nothing_of_anyone_else(ward, home):
     assert [each["values"] for each in lines["readings"]] == [each.values for each in stored(ward, ID)]
     assert any("rr_ms" in each["details"] for each in lines["readings"])
     assert lines["plans"][0]["body"]["patient"]["name"] == NAME
+    assert "reply_key" not in lines["support_orders"][0]
     assert lines["audit"][-1]["action"] == "exported everything"
     assert files["readings.csv"] == run("export", "readings", "--patient", ID).replace("\n", "\r\n")
     assert not [name for name, text in files.items() if "p-001" in text or "another reason" in text]
@@ -258,6 +261,48 @@ def test_a_large_database_is_not_rewritten_under_a_running_server(ward, home, mo
 
 
 @slow
+def test_an_erasure_that_could_not_be_finished_says_so_and_is_run_again(ward, home, monkeypatch):
+    def no_room(_):
+        raise VitalgateError("disk is full")
+
+    leave(ward, home)
+    with monkeypatch.context() as patch:
+        patch.setattr(space, "compact", no_room)
+        assert "FRAGMENTS MAY REMAIN in the database's free space (disk is full)" in run(
+            "erase", ID, "--confirm", ID
+        )
+    compacted, real = [], space.compact
+    monkeypatch.setattr(space, "compact", lambda database: compacted.append(real(database)) or True)
+    assert (run("erase", ID), compacted) == (f"{ID} has been erased already.\n", [True])
+    assert "no patient" in run("erase", "p-404", fails=True)
+
+
+@slow
+@pytest.mark.parametrize("database_url", [None])
+def test_a_full_disk_is_named(ward, monkeypatch):
+    def fill(sql):
+        sql.exec_driver_sql("PRAGMA max_page_count = 1")
+        sql.exec_driver_sql("INSERT INTO documents VALUES ('large', 1, zeroblob(1000000))")
+
+    monkeypatch.setattr(space, "usage", fill)
+    assert "disk is full. Mend that" in run("storage", fails=True)
+
+
+@slow
+@pytest.mark.parametrize("database_url", [None])
+@pytest.mark.parametrize("words", [("backup",), ("export", "patient", "p-001", "--out")])
+def test_what_a_killed_command_left_is_deleted_and_what_a_running_one_writes_is_not(ward, words):
+    ward.enrol()
+    (left := Path(".vitalgate-unfinished-killed")).mkdir()
+    with unfinished.folder_beside(Path("other.zip")) as in_use:
+        for folder in (left, in_use):
+            (folder / "hospital.db").touch()
+        run(*words, "new.zip")
+        assert [each.parent.name for each in Path().glob(".vitalgate-*/*")] == [in_use.name]
+    assert list(Path().glob(".vitalgate-*")) == []
+
+
+@slow
 def test_a_restore_brings_back_packs_but_not_someone_erased_since(tmp_path, database_url):
     _, settings = configure(tmp_path, database=database_url)
     with Database(settings.hospital) as database:
@@ -265,8 +310,7 @@ def test_a_restore_brings_back_packs_but_not_someone_erased_since(tmp_path, data
         home, other = ward.enrol("home-9", ID, name=NAME), ward.enrol()
         for each in (home, other):
             ward.readings(each, *stream(each))
-        run("storage", "--pack")
-        assert json.loads(run("storage", "--json"))["packed_readings"] == 480
+        assert json.loads(run("storage", "--pack", "--json"))["packed_readings"] == 480
         before = stored(ward)
         run("backup", "backup.zip")
         leave(ward, home)

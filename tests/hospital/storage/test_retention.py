@@ -111,3 +111,10 @@ def test_a_server_whose_clock_jumps_ahead_removes_no_more(ward, home):
 def test_a_term_too_short_for_the_rules_is_refused():
     with pytest.raises(ValidationError, match='at least "30 d"'):
         Retention(streams="3 d")
+
+
+@pytest.mark.parametrize("typed", ["30", 30, "1 month", "8 years", "5000 d", "for ever"])
+def test_a_term_that_cannot_be_read_is_refused_with_the_terms_that_can(typed):
+    with pytest.raises(ValidationError, match='in days, from "30 d" to "3660 d"'):
+        Retention(streams=typed)
+    assert Retention(streams="3660 d").streams == 3660 * DAY
