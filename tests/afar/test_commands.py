@@ -41,7 +41,7 @@ async def test_an_order_names_the_patient_and_what_is_ahead_of_it(home, support)
     assert "home-17, the kit of p-001" in first.stderr and "run `support show " in first.stdout
     assert "restart, by" in support("log home-17 --wait 0").stderr.partition("It waits behind")[2]
     home.ward.do(admissions.assign, ENGINEER, "p-001", "home-18")
-    assert "NO LONGER the kit of p-001" in support("log home-17 --wait 0").stderr
+    assert "NOT NOW the kit of p-001" in support("log home-17 --wait 0").stderr
 
 
 async def test_an_outcome_says_what_is_left_to_do(home, support):

@@ -118,7 +118,7 @@ async def test_no_order_waits_for_a_kit_that_the_patient_no_longer_has(home, end
     home.ward.do(end)
     row = home.row(order)
     assert (row.state, row.body) == ("dropped", None) and why in row.summary
-    with pytest.raises(VitalgateError, match=r"no longer the kit|was revoked"):
+    with pytest.raises(VitalgateError, match=r"not now the kit|was revoked"):
         home.give(SensorChange(name="cuff", remove=True))
 
 

@@ -3,7 +3,7 @@
 import time
 
 from gateway.domain.times import HOUR, MINUTE
-from gateway.hospital.care import messages
+from gateway.hospital.care import fleet, messages
 from gateway.hospital.db import tables
 from gateway.hospital.ingest.filing import file_messages
 from tests.hospital.homes import Home
@@ -30,6 +30,13 @@ async def test_it_is_named_on_the_worklist_once_and_again_when_its_level_changes
     assert "home-18" in worklist
     assert "monitoring p-007, whose level there is emergent, but it is not enrolled" in worklist
     assert "2 unread messages" in await site.text("/")
+
+
+def test_a_kit_that_was_passed_on_since_the_backup_is_not_just_said_to_need_new_files(ward):
+    home = ward.enrol()
+    ward.send(home, "manifest", home.manifest(patient="p-002"))
+    [health] = ward.do(fleet.gateway_health, time.time())
+    assert "'p-002'; if they have the kit, enrol them with it again" in health.problems[0]
 
 
 def test_once_read_it_returns_after_half_a_day(ward):

@@ -152,7 +152,11 @@ def _reported(
     sql: Connection, plan: CarePlan | None, summary: Mapping[str, Any], faults: Collection[str]
 ) -> Iterator[str]:
     if plan and summary["patient"] != plan.patient.id:
-        yield "configured for another patient; install the configuration that enrolment wrote"
+        # After a restore it is the server that is wrong, and new files would end that patient's monitoring.
+        yield (
+            f"configured for another patient, {summary['patient'][:64]!r}; if they have the kit,"
+            " enrol them with it again, and otherwise install the configuration that enrolment wrote"
+        )
     yield from (f"{part}: {problem}" for part, problem in summary["problems"].items())
     if summary.get("release"):
         yield from ReleaseReport.model_validate(summary["release"]).problems

@@ -115,7 +115,7 @@ def _addressee(sql: Connection, settings: Settings, gateway: str, kind: str) -> 
     patient = row.summary["patient"]
     in_use = select(patients.c.id).where(patients.c.id == patient, patients.c.gateway == gateway)
     if kind in progress.ABOUT_SENSORS and not sql.scalar(in_use):
-        raise VitalgateError(f"{gateway} is no longer the kit of {patient}; see `vitalgate hospital fleet`")
+        raise VitalgateError(f"{gateway} is not now the kit of {patient}; see `vitalgate hospital fleet`")
     if kind not in (row.summary.get("understands") or {}).get("jobs", ()):
         raise VitalgateError(f"the software of {gateway} is too old to take this order; upgrade it first")
     if not (identity := identities.of(sql, gateway)):

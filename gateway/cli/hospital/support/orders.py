@@ -34,7 +34,7 @@ _NEXT = {
 def announce(identifier: str, queue: Sequence["AnyRow"]) -> None:
     """It names the patient and the other orders, so that a wrong id or a colleague's work is noticed."""
     own = next(row for row in queue if row.id == identifier)
-    whose = f"the kit of {own.patient}" if own.in_use else f"which is NO LONGER the kit of {own.patient}"
+    whose = f"the kit of {own.patient}" if own.in_use else f"which is NOT NOW the kit of {own.patient}"
     lines = [f"Gave the order {own.id} to {own.gateway}, {whose}. Interrupting this does not cancel it."]
     lines += [f"It waits behind {row.id}: {row.words}, by {row.author}." for row in queue if row is not own]
     click.echo("\n".join(lines), err=True)
