@@ -52,7 +52,10 @@ def _erase(database: "Database", patient: str, typed: str | None) -> None:
         typed = click.prompt("Type their id to go on")
     if typed != patient:
         raise VitalgateError(f"that is not {patient}, so nothing was erased")
-    erasure.erase(database, actor(), patient)
+    try:
+        erasure.erase(database, actor(), patient)
+    except KeyboardInterrupt:
+        raise VitalgateError(f"interrupted, with {patient} partly erased; run this again to finish") from None
     click.echo(f"Erased {patient}. Backups, exports and what a restore set aside still hold them.")
     for kit in kits:
         click.echo(

@@ -16,7 +16,7 @@ from gateway.hospital.backup import access, archive, disk
 from gateway.hospital.backup.archive import Backup, Writer
 from gateway.hospital.db import state_folder
 from gateway.hospital.db.database import Database
-from gateway.hospital.db.state_folder import DATABASE, UNFINISHED
+from gateway.hospital.db.state_folder import DATABASE, RESTORING, UNFINISHED
 from gateway.hospital.settings import Storage
 
 _HEADER = b"SQLite format 3\0"
@@ -73,7 +73,7 @@ def replacing(
     """Yields the upgraded copy. It takes the database's place only if the block ends well."""
     disk.make_folder(folder)
     with state_folder.alone(folder):
-        ready = folder / "restoring"
+        ready = folder / RESTORING
         # An interrupted restore leaves one.
         shutil.rmtree(ready, ignore_errors=True)
         try:

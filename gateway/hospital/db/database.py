@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -30,6 +31,7 @@ _MIGRATION_LOCK, _LEADER_LOCK = 0x76670001, 0x76670002
 # PostgreSQL has undone one of two transactions that waited for each other. It is simply run again.
 _DEADLOCK = "40P01"
 _POSTGRESQL_WRITERS = 4
+_LEAST_ROOM = 100_000
 # A receipt lets a gateway forget, so a commit must survive a power cut.
 _PRAGMAS = (
     "journal_mode=WAL",
@@ -54,15 +56,22 @@ class Database:
         with ExitStack() as held:
             if self._engine.dialect.name == "sqlite":
                 held.enter_context(state_folder.shared(self._folder))
+                # No restore is running, so this is a killed one's copy, which an erasure would miss.
+                shutil.rmtree(self._folder / state_folder.RESTORING, ignore_errors=True)
             try:
                 with self.writing() as sql:
                     if sql.dialect.name == "postgresql":
                         hold_back_others(sql)
                     upgrade(sql)
             except DatabaseError as error:
-                raise VitalgateError(f"cannot open the database: {error.orig}") from None
+                raise VitalgateError(f"cannot open the database: {self._cause_of(error)}") from None
             self._held = held.pop_all()
         return self
+
+    def _cause_of(self, error: DatabaseError) -> str:
+        """With no room to start its log, SQLite says only "disk I/O error"."""
+        is_full = self._engine.dialect.name == "sqlite" and shutil.disk_usage(self._folder).free < _LEAST_ROOM
+        return f"the disk of {self._folder} is full" if is_full else str(error.orig)
 
     def __exit__(self, *_: object) -> None:
         self._writer.shutdown()

@@ -11,6 +11,8 @@ from gateway.domain.errors import VitalgateError
 DATABASE, LEADER_LOCK = "hospital.db", "leader.lock"
 # It exists while a restore exchanges the files.
 UNFINISHED = "restore-unfinished"
+# The folder in which a restore makes its copy ready.
+RESTORING = "restoring"
 IN_USE = "the database is in use; stop every server and command that has it open, then restore"
 
 

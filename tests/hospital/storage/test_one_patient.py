@@ -1,11 +1,13 @@
 """The export and the erasure of one patient, as an engineer runs them."""
 
 import json
+import shutil
 import struct
 import time
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from click.testing import CliRunner
@@ -20,7 +22,7 @@ from gateway.hospital import unfinished
 from gateway.hospital.admin import audit, drafts, enrolment
 from gateway.hospital.care import retirement
 from gateway.hospital.care.patients import set_hospital_number
-from gateway.hospital.db import documents, tables
+from gateway.hospital.db import documents, state_folder, tables
 from gateway.hospital.db.database import Database
 from gateway.hospital.fhir.history import MedicalHistory
 from gateway.hospital.ingest import series
@@ -321,3 +323,25 @@ def test_a_restore_brings_back_packs_but_not_someone_erased_since(tmp_path, data
         ward = Ward(settings, database)
         ward.readings(home, home.reading())
         assert (stored(ward), traces_left(ward)) == (before, [])
+
+
+@slow
+@pytest.mark.parametrize("database_url", [None])
+def test_an_erasure_owns_up_to_an_interruption_and_takes_a_killed_restores_copy(ward, home, monkeypatch):
+    leave(ward, home)
+    (left := ward.settings.hospital.state_dir / state_folder.RESTORING).mkdir()
+    (left / state_folder.DATABASE).write_text(NAME)
+    with monkeypatch.context() as patch:
+        patch.setattr(erasure, "_delete_all", Mock(side_effect=KeyboardInterrupt))
+        assert "partly erased; run this again" in run("erase", ID, "--confirm", ID, fails=True)
+    run("erase", ID, "--confirm", ID)
+    assert (traces_left(ward), left.exists()) == ([], False)
+
+
+def test_a_database_that_cannot_be_opened_on_a_full_disk_names_the_disk(tmp_path, monkeypatch):
+    folder = configure(tmp_path)[1].hospital.state_dir
+    folder.mkdir()
+    (folder / state_folder.DATABASE).write_text("anything that SQLite cannot open" * 10)
+    assert "not a database" in run("storage", fails=True)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: Mock(free=0))
+    assert f"the disk of {folder} is full" in run("storage", fails=True)
