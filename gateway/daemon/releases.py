@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from math import inf
 from pathlib import Path
@@ -26,6 +26,7 @@ log = structlog.get_logger()
 _WAKE_EVERY = 30.0
 # Between turns, while there is neither an offer nor an attempt.
 _IDLE_POLL = 10.0
+_UNDONE = (Stage.GOING_BACK, Stage.COMPARING, Stage.FAILED, Stage.WITHDRAWN)
 
 
 class Releases:
@@ -36,23 +37,24 @@ class Releases:
         self._offers, self._attempt, self._is_able = Offers(), Attempt(), False
         self._order: ReleaseOrder | None = None
         self._ordered = asyncio.Event()
-        self._trouble, self._woke = "", -inf
+        self._trouble, self._woke, self._needs_the_spare = "", -inf, False
 
     def before_start(self) -> None:
         self._offers = self._staging.offers()
-        self._as_the_old_release(Stage.GOING_BACK, spare.take_back)
+        self._as_the_old_release(_UNDONE, spare.take_back)
 
     def after_stop(self) -> None:
-        self._as_the_old_release(Stage.ON_TRIAL, spare.top_up)
+        self._as_the_old_release((Stage.ON_TRIAL,), spare.top_up)
 
-    def _as_the_old_release(self, stage: Stage, work: Callable[[Path], None]) -> None:
+    def _as_the_old_release(self, stages: Collection[Stage], work: Callable[[Path], None]) -> None:
         try:
             self._read()
-            is_due = (self._attempt.stage, self._attempt.old) == (stage, self._release.name)
+            is_due = self._attempt.stage in stages and self._attempt.old == self._release.name
             if is_due and spare.path_in(self._state_dir).exists():
                 work(self._state_dir)
         except (*DATABASE_ERRORS, OSError) as error:
-            log.error("the spare database cannot be used", error=str(error))
+            log.error("the spare database cannot be used; the next start tries again", error=str(error))
+            self._needs_the_spare = True
 
     def _read(self) -> None:
         self._is_able, self._attempt = self._home.trust_root.exists(), Attempt.read(self._home)
@@ -89,7 +91,7 @@ class Releases:
 
     def _say(self, trouble: str) -> None:
         if (trouble := trouble[:LONGEST_REASON]) and trouble != self._trouble:
-            log.warning("a release cannot be staged", reason=trouble)
+            log.warning("a release cannot be fetched", reason=trouble)
         self._trouble = trouble
 
     @property
@@ -105,9 +107,9 @@ class Releases:
         if offers != self._offers:
             self._staging.save(offers)
             self._offers, self._woke = offers, -inf
-        if not self._is_busy:
+        if not (self._is_busy or self._needs_the_spare):
             self._staging.clear()
-        elif time.monotonic() - self._woke >= _WAKE_EVERY:
+        if self._is_busy and time.monotonic() - self._woke >= _WAKE_EVERY:
             self._staging.wake_the_updater()
             self._woke = time.monotonic()
         return self._lacking(offers.from_hospital) if self._is_able else []

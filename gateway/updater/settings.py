@@ -2,11 +2,15 @@
 
 from pathlib import Path
 
+import structlog
 from pydantic import Field
 
+from gateway.domain.errors import VitalgateError
 from gateway.domain.model import Model
 from gateway.domain.times import MINUTE, Duration
 from gateway.settings import load
+
+log = structlog.get_logger()
 
 
 class Settings(Model):
@@ -21,4 +25,9 @@ class Settings(Model):
 
 
 def settings_at(path: Path) -> Settings:
-    return load(Settings, path) if path.exists() else Settings()
+    """A slip in the file must not keep a bad release from being undone."""
+    try:
+        return load(Settings, path) if path.exists() else Settings()
+    except VitalgateError as error:
+        log.error("the default settings apply", reason=str(error))
+        return Settings()

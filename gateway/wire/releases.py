@@ -124,4 +124,4 @@ class ReleaseReport(BaseModel):
         """A failure is one until the hospital withdraws that release, or offers another."""
         still_stands = self.offer is not None and self.offer.serial == self.serial
         failure = [self.in_words] if self.row.is_failure and still_stands else []
-        return failure + ([f"a release cannot be staged: {self.trouble}"] if self.trouble else [])
+        return failure + ([f"a release cannot be fetched: {self.trouble}"] if self.trouble else [])

@@ -31,7 +31,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(6 * PATIENCE), pytest.mark.a
 
 PLATFORM = SYSTEM.cpu + {"bookworm": "-3.11", "trixie": "-3.13"}[SYSTEM.suite]
 ATTEMPT = "/opt/vitalgate/attempt.json"
-SETTINGS = {"calm": "3s", "start_within": "8m", "patience": "45s", "trial": "60s", "trust_the_clock": True}
+SETTINGS = {"calm": "3s", "start_within": "8 min", "patience": "45s", "trial": "60s", "trust_the_clock": True}
 # To spare the emulated processor, each release borrows the first one's pip, and a thin one its libraries too.
 BORROWING = r"""
     cp -a /opt/vitalgate/current/lib/python3*/site-packages /opt/libraries

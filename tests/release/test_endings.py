@@ -5,6 +5,8 @@ from itertools import count
 
 import pytest
 
+from gateway.release import spare
+from gateway.updater.settings import Settings, settings_at
 from tests.release.pi import Pi
 
 ENDINGS = {
@@ -177,3 +179,27 @@ def test_an_installation_by_hand_ends_the_trial(pi, maker):
     pi.restart(1)
     assert pi.settle().reason == "another was installed by hand"
     pi.assert_is_monitoring("0.4.0")
+
+
+def test_a_spare_that_could_not_be_taken_back_is_kept_for_the_next_start(pi, maker, monkeypatch):
+    def fill_up_on_trial(draft, path):
+        if pi.switches:
+            raise OSError("No space left on device")
+        draft.replace(path)
+
+    pi.order(maker.release(behaviour="crashes"))
+    with monkeypatch.context() as patch:
+        patch.setattr(spare, "put_in_place", fill_up_on_trial)
+        # The old release cannot store in the migrated database.
+        pi.each_second = lambda: pi.switches[-1:] == ["0.1.0"] and patch.setattr(pi.daemon, "store", list)
+        assert pi.settle().stage == "failed"
+        pi.sleep(1)
+    pi.each_second = lambda: None
+    pi.restart(1)
+    pi.assert_is_monitoring("0.1.0")
+
+
+@pytest.mark.parametrize(("trial", "seconds"), [("30 min", 1800), ("soon", Settings().trial)])
+def test_a_slip_in_the_updaters_settings_leaves_the_defaults(tmp_path, trial, seconds):
+    (path := tmp_path / "updater.toml").write_text(f'trial = "{trial}"')
+    assert settings_at(path).trial == seconds

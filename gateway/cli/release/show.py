@@ -22,6 +22,6 @@ def command(config_path: Path, as_json: bool) -> None:
     if report.stage == Stage.NO_TRUST_ROOT:
         click.echo("It takes no release, as it has no trust root; see `scripts/install --trust`.")
     for words in filter(
-        None, (report.in_words, report.trouble and f"cannot stage a release: {report.trouble}")
+        None, (report.in_words, report.trouble and f"cannot fetch a release: {report.trouble}")
     ):
         click.echo(f"{words[0].upper()}{words[1:]}.")
