@@ -94,8 +94,10 @@ class Bluez:
         try:
             return Objects(unpack_variants((await self.call("/", _OBJECTS, "GetManagedObjects"))[0]))
         except FAULTS as error:
+            # systemd does not start it on a machine that has had no adapter since it booted.
             raise Unavailable(
-                f"the Bluetooth service does not answer ({explain(error)}); run: systemctl restart bluetooth"
+                f"the Bluetooth service does not answer ({explain(error)});"
+                " plug in the adapter, or run: systemctl restart bluetooth"
             ) from None
 
     async def take_adapter(self, wanted: str | None) -> None:
