@@ -16,11 +16,16 @@ _USER = "newcomer"
 _SOON = "Within a few seconds"
 _NEXT_PATIENT = "--patient p-002 --name Next --address Elsewhere --contact doctor Doctor +12025550101"
 # The rest of the kit's life, which needs the installed units and their users too. As from `steps`.
-_AFTERWARDS = [
+DISCHARGE = [
     ("sudo vitalgate-hospital discharge p-001", [], True),
     ("sudo vitalgate-hospital kits --erase home-17", [], True),
+]
+# The stand-in does not start a service again when it exits.
+_RESTART = [
     ("sudo vitalgate status || true", ["...not finished erasing..."], True),
     ("sudo systemctl start vitalgate", ["...no longer names the patient..."], False),
+]
+PASSING_ON = [
     ("sudo vitalgate-hospital kits", ["...has erased the data of p-001..."], True),
     ("sudo grep -rl -e p-001 -e Example /etc/vitalgate /var/lib/vitalgate || echo $?", ["1"], False),
     (f"sudo vitalgate-hospital enrol home-17 {_NEXT_PATIENT}", [], False),
@@ -38,7 +43,7 @@ def steps():
     return [(commands, shown.splitlines(), before.startswith(_SOON)) for before, commands, shown in found]
 
 
-def _lacking(shown, said):
+def lacking(shown, said):
     patterns = {line: ".*".join(re.escape(part.strip()) for part in line.split("...")) for line in shown}
     return [line for line, pattern in patterns.items() if not re.search(f"^{pattern}$", said, re.MULTILINE)]
 
@@ -83,11 +88,11 @@ async def first_steps(trial):
     stand_in.write_text(f'#!/bin/sh\nexec {sys.executable} -I {PROJECT}/drills/systemctl.py "$@"\n')
     stand_in.chmod(0o755)
     within = _own_network()
-    for commands, shown, may_take_a_while in rest + _AFTERWARDS:
+    for commands, shown, may_take_a_while in rest + DISCHARGE + _RESTART + PASSING_ON:
         until = time.monotonic() + PATIENCE * may_take_a_while
         while True:
             worked, said = _type(commands, trial.folder / _USER, trial.folder, *within)
-            if (worked := worked and not _lacking(shown, said)) or time.monotonic() > until:
+            if (worked := worked and not lacking(shown, said)) or time.monotonic() > until:
                 break
         trial.holds(f"`{' '.join(commands.split()[:4])}` does what it should", worked)
         if not worked:

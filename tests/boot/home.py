@@ -53,11 +53,6 @@ class Home:
     async def service(self, setting):
         return await self.machine.run(f"systemctl show --value -p {setting} vitalgate")
 
-    async def logs(self, words):
-        """Waits until this run of the daemon has logged them."""
-        run = await self.service("InvocationID")
-        await self.machine.until(f"journalctl _SYSTEMD_INVOCATION_ID={run} | grep -q '{words}'")
-
     async def doctor(self):
         said = await self.machine.run("sudo vitalgate doctor --json", statuses=(0, 1))
         print(said)
@@ -67,8 +62,11 @@ class Home:
     async def hears(self, temperature, **values):
         """The sensor `patch` repeats a reading until it is stored. Give each a new temperature."""
         message = json.dumps({"temperature": temperature, **values, "spot_check": True})
+        value = f'"temperature":{temperature}'
+        # Python starts slowly there, so grep looks first.
+        look = f"! grep -qsF '{value}' /var/lib/vitalgate/vitalgate.db* || {_STORED}"
         async with asyncio.timeout(PATIENCE):
-            while f'"temperature":{temperature}' not in await self.machine.run(_STORED):
+            while value not in await self.machine.run(look):
                 await self.hospital.client.publish("home/patch", message, qos=1)
                 await asyncio.sleep(3)
 

@@ -20,6 +20,7 @@ _BOARDS = {
     "arm64": ("-machine virt -cpu cortex-a53", "ttyAMA0"),
 }
 _QUICKER = "mitigations=off no_timer_check cryptomgr.notests init_on_alloc=0 audit=0 noresume"
+_UNHURRIED = f"systemd.default_timeout_start_sec={PATIENCE}"
 _SSH_LOST = 255
 
 
@@ -53,7 +54,7 @@ class Machine:
         """Returns once it takes commands. Its services may still be starting."""
         board, console = _BOARDS[self.image.system.architecture]
         [kernel], [initrd] = (self.image.base.glob(f"boot/{name}-*") for name in ("vmlinuz", "initrd.img"))
-        options = f"root=/dev/vda console={console} quiet panic=-1 {_QUICKER} {self.kernel_options}"
+        options = f"root=/dev/vda console={console} quiet panic=-1 {_QUICKER} {_UNHURRIED}"
         line = f"""
             qemu-system-{self.image.system.cpu} {board} -accel {_ACCELERATOR} -m {self.megabytes}
             -nodefaults -no-user-config -no-reboot -display none -kernel {kernel} -initrd {initrd}
@@ -63,7 +64,7 @@ class Machine:
             -device virtio-rng-pci -device qemu-xhci -device virtio-net-pci,netdev=net,romfile=
             -netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{self._port}-:22
         """
-        self._qemu = await _start(*line.split(), "-append", options)
+        self._qemu = await _start(*line.split(), "-append", f"{options} {self.kernel_options}")
         forwards = [f"-R127.0.0.1:{port}:127.0.0.1:{port}" for port in self.reaches]
         async with asyncio.timeout(PATIENCE):
             while not (self._sockets / "ssh").exists():

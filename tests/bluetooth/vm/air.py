@@ -14,6 +14,13 @@ from bumble.transport import open_transport
 from bumble.transport.common import AsyncPipeSink
 
 
+class _Adapter(Controller):
+    def on_hci_reset_command(self, command):
+        """bumble would go on scanning, and then refuse to start a scan."""
+        self.le_scan_enable = False
+        return super().on_hci_reset_command(command)
+
+
 class Air(LocalLink):
     async def attach_to_kernel(self):
         self.attach(await open_transport("vhci"))
@@ -21,7 +28,7 @@ class Air(LocalLink):
     def attach(self, wire):
         """Puts the gateway's own controller at the end of this HCI transport."""
         self._wire = wire
-        controller = Controller("gateway", wire.source, wire.sink, self, public_address="00:11:22:33:44:55")
+        controller = _Adapter("gateway", wire.source, wire.sink, self, public_address="00:11:22:33:44:55")
         # bumble claims these two without doing enough of them for BlueZ.
         controller.le_features &= ~(hci.LeFeatureMask.LL_PRIVACY | hci.LeFeatureMask.LE_EXTENDED_ADVERTISING)
 
