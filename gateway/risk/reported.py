@@ -81,7 +81,7 @@ class Reported:
             self._concerns.end(concern, Outcome.MEASURED_BETTER)
 
     def lungs(self, heard: LungRecord, today: date) -> None:
-        """The model is too often wrong in adults to move their level, up or down."""
+        """The model is not proven in adults, so it does not move their level, up or down."""
         if not self._evidence.plan.is_child(today):
             return
         if heard.finding == "normal":
@@ -91,4 +91,4 @@ class Reported:
                 self.withdraw(LUNG_SOUNDS, 0.0)
         elif heard.finding != "poor_quality":
             sounds = "wheeze and crackle" if heard.finding == "both" else heard.finding
-            self.suggest(LUNG_SOUNDS, f"lung sounds: {sounds} (by a model trained on children)")
+            self.suggest(LUNG_SOUNDS, f"lung sounds: {sounds} (by a model trained mostly on children)")

@@ -22,6 +22,15 @@ def wheezing(seconds=9.0, seed=0):
     return (breathing(seconds, seed) + 0.03 * np.sin(phase) * _swell(time) ** 2).astype(np.float32)
 
 
+def through_another_stethoscope(sound):
+    """One that passes the body's rumble 40 dB above the breath, and rings at 550 Hz."""
+    hertz = np.fft.rfftfreq(len(sound), 1 / RATE)
+    ringing = np.fft.rfft(sound) * (1 + 10 * np.exp(-(((hertz - 550) / 150) ** 2)))
+    noise = np.fft.rfft(np.random.default_rng(1).normal(size=len(sound)))
+    breath, rumble = (np.fft.irfft(each, len(sound)) for each in (ringing, noise / (1 + (hertz / 25) ** 4)))
+    return (0.002 * breath / breath.std() + 0.2 * rumble / rumble.std()).astype(np.float32)
+
+
 def _swell(time):
     return np.sin(np.pi * time / 1.5) ** 2
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -15,7 +16,7 @@ from gateway.recordings.lung_record import lung_record
 from gateway.signals.lung.features import RATE
 from gateway.signals.lung.model import LungModel, breath_scores, heard
 from gateway.training.lung.figures import FINDINGS
-from tests.lung.sounds import breathing, wheezing
+from tests.lung.sounds import breathing, through_another_stethoscope, wheezing
 
 MODEL = LungModel.shipped()
 TIME = np.arange(9 * RATE) / RATE
@@ -26,6 +27,11 @@ HISS = np.random.default_rng(0).uniform(-1, 1, 70 * RATE).astype(np.float32)
 @pytest.mark.parametrize(("make", "finding"), [(breathing, "normal"), (wheezing, "wheeze")])
 def test_a_breath_or_a_recording_is_classed(make, finding, seconds):
     assert MODEL.classify(make(seconds)) == finding
+
+
+@pytest.mark.parametrize(("make", "finding"), [(breathing, "normal"), (wheezing, "wheeze")])
+def test_another_stethoscope_gives_the_same_finding(make, finding):
+    assert MODEL.classify(through_another_stethoscope(make())) == finding
 
 
 def test_loudness_and_offset_do_not_move_the_scores():
@@ -52,9 +58,12 @@ def test_a_long_pause_does_not_hide_a_wheeze():
         pytest.param(np.full(9 * RATE, 0.3), id="offset"),
         pytest.param(breathing()[:200], id="too short"),
         pytest.param(HISS[:RATE], id="hiss"),
+        pytest.param(np.cumsum(HISS[: 9 * RATE]) / 1000, id="rumbling hiss"),
+        pytest.param(soxr.resample(HISS[: 2 * RATE], 1000, RATE), id="steady noise in a breath's band"),
         pytest.param(0.1 * np.sin(2 * np.pi * 440 * TIME), id="tone"),
         pytest.param(0.1 * np.sin(2 * np.pi * 50 * TIME), id="mains"),
         pytest.param(np.clip(300 * breathing(), -1, 1), id="clipped"),
+        pytest.param(np.clip(3 * through_another_stethoscope(breathing()), -1, 1), id="clipped rumble"),
     ],
 )
 def test_what_is_no_chest_is_poor_quality(sound):

@@ -36,19 +36,30 @@ def test_the_score_is_the_challenges():
     assert challenge_score(1.0, 0.5) == pytest.approx((0.75 + 2 / 3) / 2)
 
 
-def test_training_learns_and_reports_on_children_it_left_out(tmp_path):
-    rows = [("file", "patient", "record_label", "start_ms", "end_ms", "event_label")]
+def write_labels(folder, rows):
+    with (folder / "labels.csv").open("w", newline="") as labels:
+        csv.writer(labels).writerows(
+            [("file", "patient", "record_label", "start_ms", "end_ms", "event_label"), *rows]
+        )
+
+
+def test_training_learns_and_reports_on_people_it_left_out(tmp_path):
+    (adults := tmp_path / "adults").mkdir()
+    kinds = [(breathing, "Normal")] * 4 + [(wheezing, "CAS")] * 4
+    names = [save(adults / f"{n}.flac", make(6, seed=20 + n)).name for n, (make, _) in enumerate(kinds)]
+    write_labels(adults, [(name, name, label) for name, (_, label) in zip(names, kinds, strict=True)])
+    rows = []
     for child in range(12):
         for make, whole, breath in ((breathing, "Normal", "Normal"), (wheezing, "CAS", "Wheeze")):
             name = save(tmp_path / f"{child}-{whole}.flac", make(6, seed=child)).name
             rows += [(name, child, whole, start, start + 1200, breath) for start in (150, 1650)]
-    with (tmp_path / "labels.csv").open("w", newline="") as labels:
-        csv.writer(labels).writerows(rows)
-    result = train(tmp_path, "--out", tmp_path / "model.json", "--steps", 40, "--json")
-    breaths = json.loads(result.stdout.splitlines()[0])
-    assert 0 < breaths["children"] < 12
-    assert f"for {12 - breaths['children']} children" in result.stderr
-    assert breaths["score"] > 0.7
+    write_labels(tmp_path, rows)
+    result = train(tmp_path, "--adults", adults, "--out", tmp_path / "model.json", "--steps", 40, "--json")
+    breaths, *_, grown = map(json.loads, result.stdout.splitlines())
+    assert 0 < breaths["people"] < 12
+    assert f"for {20 - breaths['people']} people" in result.stderr
+    assert (grown["task"], grown["people"]) == ("adults' recordings", 8)
+    assert min(breaths["score"], grown["score"]) > 0.7
     model = LungModel.read(tmp_path / "model.json")
     assert model.classify(wheezing(1.5, seed=99)) == "wheeze"
 

@@ -10,17 +10,19 @@ import numpy as np
 from gateway.networks import stored
 from gateway.networks.network import Ensemble
 from gateway.signals.lung import quality
+from gateway.signals.lung.equalising import equalised
 from gateway.signals.lung.features import HOP, RATE, WINDOW, Floats, frames, levelled
 
 LungFinding = Literal["normal", "wheeze", "crackle", "both", "poor_quality"]
 
-CAVEAT = "The model was trained on children's recordings only. It is untested in adults and is no diagnosis."
+CAVEAT = (
+    "The model was trained on children and only 54 adults. It is no diagnosis, and changes no adult's level."
+)
 # The networks' outputs, each a logit.
 WHEEZE, CRACKLE, ADVENTITIOUS, POOR = range(4)
-# Anything longer is a whole recording, and is heard a stretch at a time.
-LONGEST_BREATH = 5 * RATE
 # Nine frames go into one step of the last convolution.
 _FEWEST_SAMPLES = WINDOW + 8 * HOP
+# A whole recording is heard a stretch at a time.
 _STRETCH_FRAMES = 48
 _STRETCH_STEP = 16
 # A long recording is heard in pieces, to bound the memory it takes.
@@ -29,7 +31,7 @@ _LONGEST_PIECE = 20 * RATE
 
 def heard(sound: Floats) -> Floats:
     """A sound's frames. One too short for the networks is mirrored to fill them."""
-    return frames(np.pad(sound, (0, max(0, _FEWEST_SAMPLES - len(sound))), mode="reflect"))
+    return frames(equalised(np.pad(sound, (0, max(0, _FEWEST_SAMPLES - len(sound))), mode="reflect")))
 
 
 def _logits(ensemble: Ensemble, sounds: Sequence[Floats]) -> Floats:
@@ -76,7 +78,7 @@ class LungModel:
         sound = quality.audible(sound)
         if not quality.is_usable(sound):
             return "poor_quality"
-        if len(sound) <= LONGEST_BREATH:
+        if len(sound) <= quality.LONGEST_BREATH:
             return _finding(breath_scores(self.ensemble, heard(sound)) - self.breath_thresholds)
         pieces = map(heard, np.array_split(sound, 1 + len(sound) // _LONGEST_PIECE))
         return _finding(recording_scores(self.ensemble, pieces) - self.recording_thresholds)

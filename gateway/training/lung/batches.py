@@ -25,9 +25,18 @@ TARGETS: dict[LungFinding, tuple[float, ...]] = {
     "both": (1, 1, 1, 0),
     "poor_quality": (np.nan, np.nan, np.nan, 1),
 }
-# By (whole, normal): breaths of both kinds, then any stretch of a normal recording or a poor one.
-_SHARES = {(False, True): 0.4, (False, False): 0.4, (True, True): 0.1, (True, False): 0.1}
-_CROP_FRAMES = (12, 20, 32, 48)
+# Any stretch of an adventitious recording may be normal, so of a child's only the marked breaths teach.
+# An adult's has none marked, and teaches as it is.
+_SHARES = {
+    "normal breath": 0.4,
+    "adventitious breath": 0.4,
+    "normal child": 0.1,
+    "adventitious child": 0.0,
+    "normal adult": 0.06,
+    "adventitious adult": 0.06,
+    "poor recording": 0.1,
+}
+_CROP_FRAMES = (16, 32, 48)
 _SPEEDS = (0.9, 1.1)
 # SPRSound's stethoscope is very quiet. Untaught, a network takes any other's hiss for a normal breath.
 _HISS_DECIBELS = (15, 50)
@@ -56,18 +65,22 @@ def with_hiss(sound: Floats, decibels_below: float, rng: np.random.Generator) ->
     return sound + hiss.astype(np.float32)
 
 
+def _kind(clip: Clip) -> str:
+    if clip.label == "poor_quality":
+        return "poor recording"
+    source = "breath" if not clip.whole else "adult" if clip.adult else "child"
+    return f"{'normal' if clip.label == 'normal' else 'adventitious'} {source}"
+
+
 def batches(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
     """Levelled frames and their targets, without end."""
-    # Any stretch of an adventitious recording may be normal, so only its marked breaths teach.
-    taught = [
-        each for each in examples if not each.clip.whole or each.clip.label in ("normal", "poor_quality")
-    ]
-    kinds = np.array([list(_SHARES).index((each.clip.whole, each.clip.label == "normal")) for each in taught])
+    taught = [each for each in examples if _SHARES[_kind(each.clip)]]
+    kinds = np.array([list(_SHARES).index(_kind(each.clip)) for each in taught])
     shares = np.array(list(_SHARES.values()))
     lengths = np.array([min(map(len, each.versions)) for each in taught])
     targets = np.array([TARGETS[each.clip.label] for each in taught], dtype=np.float32)
-    # A child who was recorded many times counts for less each time.
-    groups = [(each.clip.child, kind) for each, kind in zip(taught, kinds, strict=True)]
+    # Someone who was recorded many times counts for less each time.
+    groups = [(each.clip.person, kind) for each, kind in zip(taught, kinds, strict=True)]
     sizes = Counter(groups)
     weights = np.array([sizes[group] ** -0.3 for group in groups])
     while True:

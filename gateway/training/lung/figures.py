@@ -1,7 +1,7 @@
 """How well a model does on clips, through the same call that the product makes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -24,12 +24,12 @@ class Figures:
     """Normal against adventitious. A `poor_quality` finding counts as wrong for either."""
 
     task: str
-    children: int
+    people: int
     clips: int
     sensitivity: float
     specificity: float
     score: float
-    # The 95% interval of the score, from drawing the children again.
+    # The 95% interval of the score, from drawing the people again.
     interval: tuple[float, float]
     # For each label, how often each finding was given.
     confusion: dict[str, dict[str, int]]
@@ -52,7 +52,7 @@ def evaluate(model: LungModel, clips: Sequence[Clip]) -> list[Figures]:
         ],
         "whole recordings": [clip for clip in clips if clip.whole],
     }
-    return [_figures(task, chosen, model) for task, chosen in tasks.items() if chosen]
+    return [figures(task, chosen, lambda _: model) for task, chosen in tasks.items() if chosen]
 
 
 def _middle(clip: Clip) -> Clip:
@@ -60,24 +60,24 @@ def _middle(clip: Clip) -> Clip:
     return replace(clip, sound=clip.sound[start : start + _EQUAL_LENGTH])
 
 
-def _figures(task: str, clips: Sequence[Clip], model: LungModel) -> Figures:
-    children = sorted({clip.child for clip in clips})
-    # By child, then adventitious or normal, then right or in all.
-    counts = np.zeros((len(children), 2, 2))
+def figures(task: str, clips: Sequence[Clip], model_for: Callable[[str], LungModel]) -> Figures:
+    people = sorted({clip.person for clip in clips})
+    # By person, then adventitious or normal, then right or in all.
+    counts = np.zeros((len(people), 2, 2))
     pairs: Counter[tuple[str, str]] = Counter()
     for clip in clips:
-        finding = model.classify(clip.sound)
+        finding = model_for(clip.person).classify(clip.sound)
         pairs[clip.label, finding] += 1
         if clip.label != "poor_quality":
             normal = clip.label == "normal"
             right = finding == "normal" if normal else finding in _ADVENTITIOUS
-            counts[children.index(clip.child), int(normal)] += (right, 1)
-    drawn = np.random.default_rng(0).integers(len(children), size=(2000, len(children)))
+            counts[people.index(clip.person), int(normal)] += (right, 1)
+    drawn = np.random.default_rng(0).integers(len(people), size=(2000, len(people)))
     low, high = np.quantile(challenge_score(*_rates(counts[drawn].sum(axis=1)).T), [0.025, 0.975]).tolist()
     sensitivity, specificity = _rates(counts.sum(axis=0)).tolist()
     score = float(challenge_score(sensitivity, specificity))
     confusion = {label: {finding: pairs[label, finding] for finding in FINDINGS} for label in FINDINGS}
-    return Figures(task, len(children), len(clips), sensitivity, specificity, score, (low, high), confusion)
+    return Figures(task, len(people), len(clips), sensitivity, specificity, score, (low, high), confusion)
 
 
 def _rates(counts: NDArray[np.float64]) -> NDArray[np.float64]:
