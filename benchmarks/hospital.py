@@ -56,6 +56,8 @@ with Database(load(Settings, Path(sys.argv[1])).hospital) as database, database.
 def configure(folder, name, database, group=None):
     config = tomlkit.parse((folder / "hospital.toml").read_text())
     config["web"]["port"], config["hospital"]["state_dir"] = free_port(), name
+    # No kit is made, and the older server does not know this key.
+    del config["homes"]["template"]
     if database:
         config["hospital"]["database"] = database
     if group:
