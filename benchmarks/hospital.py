@@ -155,7 +155,11 @@ async def main(options):
         begin_the_day(homes)
         hospitals = 2 if options.rounds else 1
         await until(lambda: all(home.receipts >= hospitals for home in homes), 600)
-        streaming = asyncio.create_task(stay_online(homes) if options.cpu else stream(homes, options.at_once))
+        # In a group, so that a load which fails cannot pass for a fast server.
+        load_group = await stack.enter_async_context(asyncio.TaskGroup())
+        sending = stay_online(homes) if options.cpu else stream(homes, options.at_once)
+        streaming = load_group.create_task(sending)
+        stack.callback(streaming.cancel)
         if options.rounds:
             # With cookies of its own, as both servers have one host.
             released_tab = await signed_in(

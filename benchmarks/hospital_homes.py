@@ -60,9 +60,9 @@ class StreamingHome(Home, asyncio.Protocol):
 
     @cached_property
     def _blank_reading(self):
-        blanks = {"id": f"{self.run}-%d", "time": "%s", "values": {"spo2": 1111, "heart_rate": 1111}}
+        blanks = {"id": f"{self.run}-%d", "time": "%s", "values": {"spo2": "%d", "heart_rate": "%d"}}
         real = Home(self.gateway, self.patient).reading()
-        return json.dumps(json.loads(real) | blanks, separators=(",", ":")).replace("1111", "%d")
+        return json.dumps(json.loads(real) | blanks, separators=(",", ":")).replace('"%d"', "%d")
 
     def next_reading(self, stamp, turn):
         """As `reading` makes it, in a tenth of the time."""
