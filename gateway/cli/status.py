@@ -7,7 +7,14 @@ import click
 
 from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.control_client import NotRunning, ask
-from gateway.daemon.vacant import UNFINISHED, WAITING, has_no_patient, is_erasing, state_dir
+from gateway.daemon.vacant import (
+    UNFINISHED,
+    WAITING,
+    has_no_patient,
+    is_between_patients,
+    is_erasing,
+    state_dir,
+)
 from gateway.domain.signs_of_life import SIGNS_OF_LIFE
 
 _COLOURS = {"normal": "green", "serious": "yellow", "emergent": "red", "unknown": "magenta"}
@@ -54,7 +61,7 @@ def _status(config_path: Path) -> dict[str, Any]:
 def _lines(status: dict[str, Any]) -> Iterator[str]:
     level = click.style(status["level"].upper(), fg=_COLOURS[status["level"]], bold=True)
     yield f"Level     {level}: {'; '.join(status['reasons'])}"
-    if status.get("monitoring") in ("erasing", "erased"):
+    if is_between_patients(status):
         yield from _problems(status)
     elif status["running"]:
         yield from _live_lines(status)

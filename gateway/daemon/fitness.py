@@ -2,6 +2,7 @@
 
 from gateway.daemon.hub import Hub
 from gateway.domain.responses import TECHNICAL
+from gateway.monitor.view import AlertView
 from gateway.release.attempt import HOSPITAL, THIS_RELEASE, Fitness
 
 _STREAMING_WITHIN = 30.0
@@ -23,9 +24,13 @@ def fitness_of(hub: Hub) -> Fitness:
     return Fitness(
         release=THIS_RELEASE.name,
         run=hub.store.run_id,
-        # A fault can last for weeks, and may be what the release mends.
-        is_alerting=any(alert.response is not TECHNICAL for alert in view.alerts),
+        is_alerting=any(map(_holds_a_release, view.alerts)),
         clock_is_trusted=hub.clock.trusted,
         working=frozenset(working),
         troubled=frozenset(part for part in view.problems if part.partition(":")[0] in _SOFTWARE),
     )
+
+
+def _holds_a_release(alert: AlertView) -> bool:
+    """A fault can last for weeks, and so can a review that the hospital already has."""
+    return alert.response.urgent or (alert.response is not TECHNICAL and bool(alert.upcoming))

@@ -44,3 +44,8 @@ def is_erasing(config_path: Path) -> bool:
 
 def has_no_patient(config_path: Path) -> bool:
     return is_vacant(read_toml(config_path)) or is_erasing(config_path)
+
+
+def is_between_patients(status: dict[str, Any]) -> bool:
+    """By the running daemon's answer to `status`."""
+    return status.get("monitoring") in ("erasing", "erased")

@@ -36,7 +36,7 @@ class Fitness(BaseModel):
     # The name of its release's folder, and its run.
     release: str
     run: str
-    # An alert about the patient is open.
+    # An alert about the patient is urgent, or has someone yet to tell.
     is_alerting: bool
     clock_is_trusted: bool
     # "hospital", and each sensor that is streaming.

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.daemon.control_client import ask
+from gateway.daemon.vacant import is_between_patients
 from gateway.domain.errors import VitalgateError
 from gateway.durable import write_whole
 from gateway.release.attempt import Attempt, Fitness, Home
@@ -41,6 +42,12 @@ class Machine:
         with suppress(VitalgateError, ValueError, TypeError):
             return Fitness.model_validate(ask(self.state_dir, "fitness"))
         return None
+
+    def has_no_patient(self) -> bool:
+        """Such a daemon runs, but has no fitness to tell."""
+        with suppress(VitalgateError, ValueError, TypeError):
+            return is_between_patients(ask(self.state_dir, "status"))
+        return False
 
     def room(self) -> int:
         """Bytes that would be left after a copy of the database."""

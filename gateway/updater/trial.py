@@ -1,7 +1,9 @@
 """From the switch on. Each step can be taken again after a power cut, from the stage that was recorded."""
 
+from math import inf
 from pathlib import Path
 
+from gateway.domain.times import MINUTE
 from gateway.release.attempt import HOSPITAL, Fitness
 from gateway.updater.course import LOOK_EVERY, Course
 from gateway.updater.machine import Failed
@@ -9,6 +11,10 @@ from gateway.wire.releases import Stage
 
 # For a release that cannot be judged, as the old one does no better.
 _MOST_TRIALS = 3
+# An open alert puts off a withdrawal for no longer, as the alert may be the release's own mistake.
+_LONGEST_REPRIEVE = 30 * MINUTE
+# systemd's limit. Another restart within it would cut short a start that is only slow.
+_LONGEST_START = 90.0
 
 
 def switch(course: Course, new: Path, before: Fitness) -> None:
@@ -26,7 +32,8 @@ def judge(course: Course) -> None:
     if not (first := _bring_up(course, attempt.new)):
         return course.note(Stage.GOING_BACK, "it did not start")
     began, lacking_since = machine.now(), dict[str, float]()
-    while not course.is_withdrawn:
+    withdrawn_at = inf
+    while True:
         if not (now := machine.look()) or now.run != first.run:
             return course.note(Stage.GOING_BACK, "it crashed or hung")
         at = machine.now()
@@ -35,18 +42,25 @@ def judge(course: Course) -> None:
             part for part, since in lacking_since.items() if at - since >= settings.patience
         ):
             return course.note(Stage.GOING_BACK, _in_words(lacked), lacked=lacked)
-        if at - began >= settings.trial and not lacking_since:
+        if course.is_withdrawn:
+            withdrawn_at = min(withdrawn_at, at)
+            if not now.is_alerting or at - withdrawn_at >= _LONGEST_REPRIEVE:
+                return course.note(Stage.GOING_BACK)
+            course.note(Stage.ON_TRIAL, "it is withdrawn, but an alert is open")
+        elif at - began >= settings.trial and not lacking_since:
             return course.note(Stage.INSTALLED)
         machine.sleep(LOOK_EVERY)
-    return course.note(Stage.GOING_BACK)
 
 
 def go_back(course: Course) -> None:
     """The old daemon takes its spare database back as it starts, since it finds this stage recorded."""
     attempt = course.attempt
     course.machine.link(course.home.current, course.home.folder / attempt.old)
-    if not _bring_up(course, attempt.old):
-        course.machine.sleep(course.settings.start_within)
+    is_up = _bring_up(course, attempt.old)
+    if not is_up and course.machine.has_no_patient():
+        course.note(Stage.WITHDRAWN, "its trial ended when the patient was erased")
+    elif not is_up:
+        course.machine.sleep(_LONGEST_START)
     elif attempt.lacked:
         course.note(Stage.COMPARING, attempt.reason)
     else:

@@ -18,6 +18,8 @@ from gateway.daemon.vacancy import Vacancy
 from gateway.domain import events
 from gateway.domain.errors import VitalgateError
 from gateway.domain.reading import Reading
+from gateway.release import attempt
+from gateway.updater.machine import Machine
 from gateway.wire.messages import Receipt
 from tests.support.gateway import configuration
 from tests.support.home import FOUR, SHOCK, Home
@@ -78,6 +80,10 @@ async def test_a_configuration_that_cannot_be_written_is_never_called_erased(con
         await vacancy.listening.wait()
         while "Problem" not in (said := (await asyncio.to_thread(command, "status", config=config)).output):
             pass
+        shown = await asyncio.to_thread(command, "release", "show", config=config)
+        assert "no release until it has a patient" in shown.output
+        machine = Machine(attempt.Home(config.parent), config.parent / "state", config)
+        assert await asyncio.to_thread(machine.has_no_patient)
         vacancy.end("stop")
         await waiting
     assert "not finished erasing" in said and "sudo vitalgate erase" in said

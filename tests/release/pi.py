@@ -189,6 +189,9 @@ class Pi(Machine):
             troubled={"task:sms"} if daemon.behaviour == "cannot-text" else (),
         )
 
+    def has_no_patient(self):
+        return False
+
     def room(self):
         return self.free
 

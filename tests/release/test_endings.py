@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 
 from gateway.release import spare
+from gateway.updater import trial
 from gateway.updater.settings import Settings, settings_at
 from tests.release.pi import Pi
 
@@ -128,6 +129,44 @@ def test_a_withdrawal(pi, maker, stage, switches):
     pi.assert_is_monitoring("0.1.0")
 
 
+def on_trial(pi, release):
+    pi.order(release)
+    while not pi.switches:
+        pi.settle(8)
+    assert pi.attempt.stage == "on-trial"
+
+
+@pytest.mark.parametrize("alert_ends", [True, False])
+def test_a_withdrawal_restarts_no_gateway_in_the_middle_of_an_alert(pi, maker, monkeypatch, alert_ends):
+    monkeypatch.setattr(trial, "_LONGEST_REPRIEVE", 15)
+    on_trial(pi, maker.release())
+    pi.is_alerting = True
+    pi.order(None)
+    assert pi.settle(10).in_words == "release 0.2.0 is on trial: it is withdrawn, but an alert is open"
+    assert pi.switches == ["0.2.0"]
+    pi.is_alerting = not alert_ends
+    assert pi.settle(5 if alert_ends else 20).in_words == "release 0.2.0 was withdrawn"
+    pi.assert_is_monitoring("0.1.0")
+
+
+def test_a_gateway_that_is_erased_on_trial_is_not_restarted_for_ever(pi, maker):
+    on_trial(pi, maker.release())
+    pi.look, pi.has_no_patient = lambda: None, lambda: True
+    pi.settings = pi.settings.model_copy(update={"start_within": 2})
+    assert pi.settle().reason == "its trial ended when the patient was erased"
+    pi.assert_is_monitoring("0.1.0")
+
+
+def test_an_old_release_that_is_slow_to_start_is_given_its_time(pi, maker):
+    restarts = []
+    pi.restart = lambda within: (restarts.append(pi.time), Pi.restart(pi, within))
+    pi.look = lambda: None if restarts[1:] and pi.time < restarts[-1] + 80 else Pi.look(pi)
+    pi.settings = pi.settings.model_copy(update={"start_within": 2})
+    pi.order(maker.release(behaviour="cannot-start"))
+    assert pi.settle(150).stage == "failed"
+    assert pi.switches == ["0.2.0", "0.1.0"]
+
+
 def test_a_failed_release_on_a_stick_is_tried_again_only_if_that_is_put_in_again(pi, maker):
     pi.plug_in(maker.release(behaviour="cannot-start"))
     pi.settle()
@@ -168,10 +207,7 @@ def test_a_full_card_is_waited_out(pi, maker):
 
 
 def test_an_installation_by_hand_ends_the_trial(pi, maker):
-    pi.order(maker.release())
-    while not pi.switches:
-        pi.settle(8)
-    assert pi.attempt.stage == "on-trial"
+    on_trial(pi, maker.release())
     by_hand = pi.home.folder / "release-by-hand"
     by_hand.mkdir()
     (by_hand / "wheel").write_text("0.4.0 good")
@@ -199,7 +235,7 @@ def test_a_spare_that_could_not_be_taken_back_is_kept_for_the_next_start(pi, mak
     pi.assert_is_monitoring("0.1.0")
 
 
-@pytest.mark.parametrize(("trial", "seconds"), [("30 min", 1800), ("soon", Settings().trial)])
-def test_a_slip_in_the_updaters_settings_leaves_the_defaults(tmp_path, trial, seconds):
-    (path := tmp_path / "updater.toml").write_text(f'trial = "{trial}"')
+@pytest.mark.parametrize(("typed", "seconds"), [("30 min", 1800), ("soon", Settings().trial)])
+def test_a_slip_in_the_updaters_settings_leaves_the_defaults(tmp_path, typed, seconds):
+    (path := tmp_path / "updater.toml").write_text(f'trial = "{typed}"')
     assert settings_at(path).trial == seconds

@@ -13,6 +13,7 @@ from gateway.daemon import main, releases
 from gateway.daemon.fitness import fitness_of
 from gateway.domain.errors import VitalgateError
 from gateway.domain.reading import Reading
+from gateway.domain.responses import REVIEW
 from gateway.hospital.link import Link
 from gateway.hospital.rollout import releasing
 from gateway.hospital.server import running
@@ -77,6 +78,11 @@ async def test_a_release_is_fetched_through_a_broker_from_before_there_were_any(
             assert staged.read(wheel.digest, 2 * len(WHEEL)) == WHEEL
 
             assert not fitness_of(hub).is_alerting
+            hub.emit(Reading("thermometer", {"temperature": 38.9}))
+            assert [alert.response for alert in hub.view().alerts] == [REVIEW]
+            assert fitness_of(hub).is_alerting
+            await until(lambda: not fitness_of(hub).is_alerting)
+            assert [alert.response for alert in hub.view().alerts] == [REVIEW]
             hub.emit(Reading("cuff", SHOCK))
             assert fitness_of(hub).is_alerting
             run("release", "withdraw")

@@ -4,7 +4,8 @@ import click
 
 from gateway.cli.common import config_option, json_option, print_json
 from gateway.daemon.control_client import ask
-from gateway.daemon.vacant import state_dir
+from gateway.daemon.vacant import is_between_patients, state_dir
+from gateway.domain.errors import VitalgateError
 from gateway.wire.releases import ReleaseReport, Stage
 
 
@@ -14,6 +15,8 @@ from gateway.wire.releases import ReleaseReport, Stage
 def command(config_path: Path, as_json: bool) -> None:
     """Say what this gateway made of the last release that it was offered."""
     status = ask(state_dir(config_path), "status")
+    if is_between_patients(status):
+        raise VitalgateError("this gateway takes no release until it has a patient; use scripts/install")
     if as_json:
         print_json({"running": status["version"]} | status["release"])
         return
