@@ -23,11 +23,14 @@ from gateway.hospital.backup import archive, config_files
 from gateway.hospital.db import database as databases
 from gateway.hospital.db import state_folder, tables
 from gateway.hospital.db.database import Database
+from gateway.hospital.rollout.standings import last_orders
 from gateway.hospital.settings import Settings
 from gateway.settings import load
+from gateway.wire.releases import ReleaseReport
 from tests.hospital.homes import Ward, alert
 from tests.hospital.test_commands import run
 from tests.hospital.test_released import DUMP
+from tests.release.making import Maker
 
 CONFIG, STATE = Path("site/hospital.toml"), Path("site/state")
 only_sqlite = pytest.mark.parametrize("database_url", [None])
@@ -100,6 +103,23 @@ def test_a_restore_brings_back_the_data_and_files_and_sets_aside_what_it_replace
     else:
         run("restore", STATE / aside.name / "hospital.db")
     assert patients() == ["p-1", "p-2"]
+
+
+@pytest.mark.slow
+def test_a_restore_revives_no_rollout_and_takes_back_the_offers_that_it_does_not_know_of(tmp_path):
+    with opened() as ward:
+        ward.manifest(ward.enrol("home-1", "p-1"), version="0.1.0", release=ReleaseReport())
+    run("backup", "before.zip")
+    run("release", "start", Maker(tmp_path / "maker").release())
+    run("backup", "during.zip")
+    run("release", "withdraw")
+
+    assert "The rollout of 0.2.0 is withdrawn" in run("restore", "during.zip")
+
+    assert "withdrawn" in run("release", "status")
+    run("restore", "before.zip")
+    with opened() as ward:
+        assert ward.do(last_orders)["home-1"].index is None
 
 
 def test_a_lost_machine_is_restored_from_the_backup_alone_and_nobody_can_get_in_unasked(database_url):

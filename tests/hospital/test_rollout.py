@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 import pytest
@@ -11,6 +12,7 @@ from gateway.hospital.db import tables
 from gateway.hospital.db.documents import Conflict
 from gateway.hospital.rollout import steering
 from gateway.hospital.rollout.rollout import Home, Rollout, Standing, advance
+from gateway.hospital.rollout.shelf import Shelf
 from gateway.hospital.rollout.standings import SILENT_AFTER, last_orders
 from gateway.wire.releases import File, Offer, ReleaseReport
 from tests.hospital.test_commands import run
@@ -129,6 +131,54 @@ def test_what_is_refused_at_the_start(fleet):
     fleet.start()
     assert "withdraw it first" in refusal(file=release("0.3.0"))
     assert "no rollout is stopped" in fleet.command("release", "resume", fails=True)
+
+
+def test_nobody_goes_first_in_the_place_of_a_gateway_that_is_offline():
+    index = File(digest="0" * 64, size=1)
+    rollout = Rollout(
+        version="2", index=index, expires=9, began=0, stages=("1", "9"), soak=0, tolerance=2, first=("bench",)
+    )
+    for standing in (Standing.NOT_OFFERED, Standing.OFFLINE):
+        homes = [Home("bench", standing, is_online=False), Home("other", Standing.NOT_OFFERED)]
+        assert advance(rollout, homes, 0) == (rollout, [])
+
+
+def test_a_start_says_what_is_wrong_with_the_gateways(fleet):
+    fleet.ward.enrol("home-9", "p-9")
+    fleet.says("home-1", "installed")
+    for name, words in (
+        ("hom-2", "no patient has"),
+        ("home-9", "is offline"),
+        ("home-1", "or later already"),
+    ):
+        assert words in fleet.start("--first", name, fails=True)
+
+
+def test_a_fleet_with_no_trust_root_is_not_said_to_be_up_to_date(fleet):
+    for name in fleet.homes:
+        fleet.says(name, "no-trust-root")
+    assert "run scripts/install --trust" in fleet.start(fails=True)
+
+
+def test_a_second_start_waits_its_turn_and_leaves_the_first_ones_files_alone(fleet):
+    state_dir, release = fleet.ward.settings.hospital.state_dir, fleet.maker.release()
+    shelf = Shelf(state_dir)
+    with ThreadPoolExecutor() as other, shelf.changing():
+        starting = other.submit(fleet.start, file=release)
+        assert not wait([starting], timeout=0.5).done
+    files = set((state_dir / "releases").iterdir())
+    assert "nothing more is needed" in fleet.start(file=release, fails=True)
+    fleet.start(file=fleet.maker.release("0.3.0"), fails=True)
+    assert len(files) == 3 and set((state_dir / "releases").iterdir()) == files
+
+
+def test_status_says_what_to_do_about_a_rollout_that_is_held_up_or_stopped(fleet):
+    fleet.start()
+    fleet.says(*fleet.offered(), "waiting", "the card is too full")
+    assert "If home-1 holds it up" in fleet.command("release", "status")
+    fleet.says("home-1", "failed")
+    fleet.offered()
+    assert "`release resume` goes on" in fleet.command("release", "status", fails=True)
 
 
 def test_a_withdrawal_is_not_written_over_by_the_server(fleet):

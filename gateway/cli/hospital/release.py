@@ -31,7 +31,12 @@ def command() -> None:
 )
 @click.option("--first", multiple=True, metavar="GATEWAY", help="Begin with this gateway.")
 @click.option(
-    "--soak", type=parse_duration, default="6h", show_default=True, help="The wait after each stage."
+    "--soak",
+    type=parse_duration,
+    default="6h",
+    show_default=True,
+    metavar="TIME",
+    help="The wait after each stage.",
 )
 @click.option(
     "--tolerate",
@@ -60,21 +65,21 @@ def start(
         from gateway.hospital.rollout.shelf import Shelf
 
         shelf, sizes = Shelf(settings.hospital.state_dir), parse_stages(stages)
-        with explained(f"cannot roll out {file}"):
+        with explained(f"cannot roll out {file}"), shelf.changing():
             release = shelf.add(file)
-        rollout = Rollout(
-            version=release.contents.version,
-            index=release.index,
-            expires=release.expires,
-            began=time.time(),
-            stages=sizes,
-            soak=soak,
-            tolerance=tolerate,
-            first=first,
-        )
-        with database.writing() as sql:
-            homes = steering.start(sql, rollout, actor())
-        shelf.keep_only(release)
+            rollout = Rollout(
+                version=release.contents.version,
+                index=release.index,
+                expires=release.expires,
+                began=time.time(),
+                stages=sizes,
+                soak=soak,
+                tolerance=tolerate,
+                first=first,
+            )
+            with database.writing() as sql:
+                homes = steering.start(sql, rollout, actor())
+            shelf.keep_only(release.digests)
         _let_homes_fetch(settings, acl_file)
     click.echo(f"Release {rollout.version} is being rolled out; see `vitalgate hospital release status`.")
     _list([home for home in homes if home.standing == Standing.LEFT_ALONE])
@@ -118,6 +123,7 @@ def status(config_path: Path, as_json: bool) -> None:
         click.echo(printable(f"Release {rollout.version}: {_state(rollout)}."))
         click.echo(", ".join(f"{each}: {count[each]}" for each in Standing if count[each]))
         _list([h for h in homes if h.detail or h.standing not in (Standing.HAS_IT, Standing.NOT_OFFERED)])
+        click.echo(_what_next(rollout, homes), nl=False)
     if rollout.state == "stopped":
         sys.exit(_STOPPED)
 
@@ -129,6 +135,22 @@ def _state(rollout: "Rollout") -> str:
     if rollout.soaking_since is None:
         return stage
     return f"{stage}, which ends in {roughly(max(rollout.soaking_since + rollout.soak - time.time(), 0))}"
+
+
+def _what_next(rollout: "Rollout", homes: list["Home"]) -> str:
+    from gateway.hospital.rollout.rollout import Standing
+
+    if rollout.state == "stopped" and time.time() >= rollout.expires:
+        return "To go on, `vitalgate release make` it again, and `release start` the new file.\n"
+    if rollout.state == "stopped":
+        return "`release resume` goes on without those that failed, and `release withdraw` ends it.\n"
+    held = (Standing.WAITING, Standing.OFFLINE)
+    late = [
+        h.gateway for h in homes if h.standing in held or (h.gateway in rollout.first and not h.is_online)
+    ]
+    if rollout.state == "running" and rollout.stage == 0 and rollout.soaking_since is None and late:
+        return f"If {late[0]} holds it up, `release withdraw`, and `release start` with another --first.\n"
+    return ""
 
 
 def _list(homes: list["Home"]) -> None:

@@ -1,5 +1,6 @@
 """Restoring a backup. All of it is checked and made ready before anything in use is touched."""
 
+import time
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import partial
@@ -18,6 +19,7 @@ from gateway.hospital.backup.archive import Backup, Manifest
 from gateway.hospital.backup.places import explained, storage_of
 from gateway.hospital.db.state_folder import DATABASE
 from gateway.hospital.db.tables import servers
+from gateway.hospital.rollout import steering
 from gateway.hospital.settings import Storage
 from gateway.hospital.storage import erasure
 from gateway.hospital.support import progress
@@ -109,4 +111,5 @@ def _settle(restored: access.Restored, config: Path, actor: Actor, which: str) -
         *access.narrow_to(sql, present),
         *erasure.after_a_restore(sql, actor, present.erased_patients),
         *revoking.after_a_restore(sql, present.revoked_gateways, own_acl, by=actor.name),
+        *steering.after_a_restore(sql, actor, time.time()),
     ]

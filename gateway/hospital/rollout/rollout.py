@@ -35,6 +35,7 @@ class Standing(StrEnum):
 
 IN_PROGRESS = (Standing.ON_TRIAL, Standing.WAITING, Standing.FETCHING)
 BAD = (Standing.FAILED, Standing.SILENT)
+_YET_TO_BEGIN = (Standing.NOT_OFFERED, Standing.OFFLINE)
 
 
 class Home(NamedTuple):
@@ -96,10 +97,13 @@ def advance(rollout: Rollout, homes: Sequence[Home], now: float) -> tuple[Rollou
         (home for home in counted if home.standing == Standing.NOT_OFFERED and home.is_online),
         key=lambda home: (home.gateway not in rollout.first, not home.is_calm, home.gateway),
     )
-    due = waiting[: max(size - has_it - in_progress, 0)]
+    # Nobody takes the place of one that was named to go first, even while that is offline.
+    named = [home for home in counted if home.gateway in rollout.first and rollout.stage == 0]
+    absent = sum(not home.is_online and home.standing in _YET_TO_BEGIN for home in named)
+    due = waiting[: max(size - has_it - in_progress - absent, sum(home in waiting for home in named))]
     offers = [home.gateway for home in due[: max(_MOST_FETCHING - count[Standing.FETCHING], 0)]]
     if rollout.stage + 1 < len(rollout.stages):
-        is_through = has_it >= max(_ENOUGH * (has_it + in_progress + len(due)), 1)
+        is_through = has_it >= max(_ENOUGH * (has_it + in_progress + absent + len(due)), 1)
     else:
         is_through = has_it >= min(size, len(counted) - len(bad)) and not in_progress
     return _soaked(rollout, now) if is_through else rollout.model_copy(update={"soaking_since": None}), offers

@@ -1,10 +1,15 @@
 """The files of the release that is being rolled out, by digest, in the server's state folder."""
 
+import fcntl
+import os
 import shutil
 import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateway.domain.errors import VitalgateError
 from gateway.durable import put_in_place, write_whole
 from gateway.release import bundle
 from gateway.release.contents import Contents, Refused
@@ -24,13 +29,27 @@ class Shelf:
     def __init__(self, state_dir: Path) -> None:
         self._folder = state_dir / "releases"
 
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """One command at a time. One that fails leaves no file behind."""
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with ExitStack() as held:
+            folder = os.open(self._folder, os.O_RDONLY)
+            held.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            before = {path.name for path in self._folder.iterdir()}
+            try:
+                yield
+            except VitalgateError:
+                self.keep_only(before)
+                raise
+
     def add(self, path: Path) -> Shelved:
         """Checks all that can be checked without a gateway's trust root."""
         with bundle.opened(path) as release, tempfile.TemporaryDirectory() as scratch:
             trusted = Trusted.by_its_own_root(release.index, Path(scratch))
             files = {trusted.file(name) for wheels in trusted.contents.platforms.values() for name in wheels}
             index = bundle.file_of(release.index)
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for file in files:
                 self._add(file, release)
             write_whole(self._folder / index.digest, release.index)
@@ -45,9 +64,9 @@ class Shelf:
             raise Refused("a file in it is not the one that was signed")
         put_in_place(draft, self._folder / file.digest)
 
-    def keep_only(self, release: Shelved) -> None:
+    def keep_only(self, digests: Collection[str]) -> None:
         for path in self._folder.iterdir():
-            if path.name not in release.digests:
+            if path.name not in digests:
                 path.unlink()
 
     def has(self, file: File) -> bool:

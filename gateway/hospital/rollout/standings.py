@@ -21,6 +21,11 @@ def last_orders(sql: Connection) -> dict[str, ReleaseOrder]:
     return {order.gateway: order for order in map(ReleaseOrder.model_validate_json, bodies)}
 
 
+def takers(sql: Connection) -> list[str]:
+    """The gateways whose software knows a release order."""
+    return [name for name, release in sql.execute(select(_g.id, _g.summary["release"])) if release]
+
+
 def standings(sql: Connection, rollout: Rollout, now: float) -> list[Home]:
     """Of the gateways that have a patient."""
     said = (_g.summary[name].label(name) for name in ("version", "release", "level"))

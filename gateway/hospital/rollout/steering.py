@@ -9,7 +9,7 @@ from gateway.hospital.admin.actor import Actor
 from gateway.hospital.care import orders
 from gateway.hospital.db import documents
 from gateway.hospital.rollout.rollout import BAD, Home, Rollout, Standing, advance
-from gateway.hospital.rollout.standings import last_orders, standings
+from gateway.hospital.rollout.standings import last_orders, standings, takers
 from gateway.wire.messages import ReleaseOrder
 from gateway.wire.releases import File
 
@@ -29,18 +29,38 @@ def _save(sql: Connection, revision: int, rollout: Rollout) -> None:
 def start(sql: Connection, rollout: Rollout, by: Actor) -> list[Home]:
     revision, last = load(sql)
     if last and last.state == "running":
-        raise VitalgateError(f"release {last.version} is being rolled out; withdraw it first")
+        what_next = "nothing more is needed" if last.index == rollout.index else "withdraw it first"
+        raise VitalgateError(f"release {last.version} is being rolled out already; {what_next}")
     homes = standings(sql, rollout, rollout.began)
-    able = {home.gateway for home in homes if home.standing not in (Standing.LEFT_ALONE, Standing.HAS_IT)}
-    if unfit := set(rollout.first) - able:
-        raise VitalgateError(f"{min(unfit)} cannot take it, or has it; see `vitalgate hospital fleet`")
-    if not able:
-        raise VitalgateError(f"no gateway that can take a release is older than {rollout.version}")
+    _check_who_takes_it(rollout, homes)
     _save(sql, revision, rollout)
     _order(sql, [name for name, order in last_orders(sql).items() if order.index], None, rollout.began)
     detail = f"{rollout.version} ({rollout.index.digest[:16]}), in stages of {', '.join(rollout.stages)}"
     by.did(sql, "began a rollout", detail=detail)
     return homes
+
+
+def _check_who_takes_it(rollout: Rollout, homes: Sequence[Home]) -> None:
+    by_name = {home.gateway: home for home in homes}
+    for name in rollout.first:
+        if not (home := by_name.get(name)):
+            raise VitalgateError(f"no patient has {name}, or it is revoked; see `vitalgate hospital fleet`")
+        if home.standing == Standing.LEFT_ALONE:
+            raise VitalgateError(f"{name} cannot take it: {home.detail}")
+        if home.standing == Standing.HAS_IT:
+            raise VitalgateError(f"{name} has {rollout.version} or later already")
+        if not home.is_online:
+            raise VitalgateError(f"{name} is offline; wait for it, or begin with another")
+    found = {home.standing for home in homes}
+    if not homes:
+        raise VitalgateError("no gateway is in use; see `vitalgate hospital fleet`")
+    if found == {Standing.LEFT_ALONE}:
+        raise VitalgateError(f"no gateway can take a release; {homes[0].gateway}: {homes[0].detail}")
+    if found <= {Standing.LEFT_ALONE, Standing.HAS_IT}:
+        raise VitalgateError(
+            f"no gateway that can take a release is older than {rollout.version};"
+            " raise `version` in pyproject.toml, and make it again"
+        )
 
 
 def review(sql: Connection, now: float) -> tuple[int, Rollout, list[Home]] | None:
@@ -89,6 +109,18 @@ def withdraw(sql: Connection, by: Actor, now: float) -> Rollout:
     _order(sql, [name for name, order in last_orders(sql).items() if order.index], None, now)
     by.did(sql, "withdrew a release", detail=rollout.version)
     return rollout
+
+
+def after_a_restore(sql: Connection, by: Actor, now: float) -> list[str]:
+    """The backup cannot know that its rollout was withdrawn since, nor who has been offered a release."""
+    _order(sql, takers(sql), None, now)
+    rollout = load(sql)[1]
+    if not rollout or rollout.state not in ("running", "stopped"):
+        return []
+    withdraw(sql, by, now)
+    return [
+        f"The rollout of {rollout.version} is withdrawn. If it is still wanted, `release start` it again."
+    ]
 
 
 def _order(sql: Connection, gateways: Iterable[str], index: File | None, now: float) -> None:
