@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from gateway.domain.errors import VitalgateError
+from gateway.durable import put_in_place
 from gateway.wire.releases import LARGEST_INDEX, File
 
 SUFFIX = ".vgrelease"
@@ -31,12 +32,17 @@ def digest_of(path: Path) -> str:
 
 
 def write(path: Path, index: Mapping[str, bytes], wheels: Mapping[str, Path]) -> None:
-    """`wheels` are by digest."""
-    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
-        for name, content in index.items():
-            archive.writestr(name, content)
-        for digest, wheel in wheels.items():
-            archive.write(wheel, f"{TARGETS}{digest}.{wheel.name}")
+    """`wheels` are by digest. If it is cut short, the file that was there stays."""
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            for name, content in index.items():
+                archive.writestr(name, content)
+            for digest, wheel in wheels.items():
+                archive.write(wheel, f"{TARGETS}{digest}.{wheel.name}")
+        put_in_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 class Bundle:

@@ -18,7 +18,8 @@ from tuf.api.metadata import Metadata, MetaFile, Root, Snapshot, TargetFile, Tar
 from gateway.domain.errors import VitalgateError
 from gateway.release import bundle
 from gateway.release.bundle import METADATA, TARGETS
-from gateway.release.contents import CONTENTS, Contents
+from gateway.release.contents import CONTENTS, Contents, Refused
+from gateway.release.trust import check_root
 
 TRUST_ROOT, ROOT_KEY, SIGNING_KEY = "root.json", "root.key", "signing.key"
 _ROLES = {ROOT_KEY: (Root.type,), SIGNING_KEY: (Targets.type, Snapshot.type, Timestamp.type)}
@@ -62,7 +63,13 @@ class Keys:
             (self._folder / f"{name}.new").replace(self._folder / name)
 
     def _root(self) -> Root:
-        return Metadata[Root].from_bytes((self._folder / TRUST_ROOT).read_bytes()).signed
+        path = self._folder / TRUST_ROOT
+        try:
+            return check_root(path.read_bytes())
+        except (FileNotFoundError, Refused):
+            raise VitalgateError(
+                f"{path} is missing or damaged; give the folder that `vitalgate release keygen` wrote"
+            ) from None
 
     def _signer(self, name: str, root: Root) -> CryptoSigner:
         path = self._folder / name

@@ -20,16 +20,18 @@ class Sticks:
 
     @property
     def trouble(self) -> str:
+        if len(set(self._found.values())) > 1:
+            return "there are several on the stick; leave only one"
         return next((each for each in self._found.values() if isinstance(each, str)), "")
 
     def follow(self, offers: Offers, paths: Iterable[Path], lacking: Collection[File]) -> Offers:
-        """Stages what the stick's offer is `lacking`, or offers the newest file unless it has been tried."""
+        """Stages what the stick's offer is `lacking`, or offers its one release, if that is untried."""
         stamps = []
         for path in paths:
             with suppress(OSError):
                 stamps.append((path.stat().st_mtime_ns, path.stat().st_size, path))
         was_in = offers.last_stick in self._found.values()
-        self._found = {stamp: self._found.get(stamp) or _index_of(stamp[2]) for stamp in sorted(stamps)}
+        self._found = {stamp: self._found.get(stamp) or _index_of(stamp[2]) for stamp in stamps}
         held = {index: path for (_, _, path), index in self._found.items() if isinstance(index, File)}
         if was_in and offers.last_stick not in held:
             offers = offers.model_copy(update={"last_stick": None})
@@ -38,7 +40,7 @@ class Sticks:
                 return offers
             # It was pulled out too soon, or is damaged.
             return offers.model_copy(update={"from_stick": None, "last_stick": None})
-        if not held or (index := [*held][-1]) == offers.last_stick:
+        if self.trouble or not held or (index := next(iter(held))) == offers.last_stick:
             return offers
         with bundle.opened(held[index]) as release:
             self._staging.copy(index, BytesIO(release.index))

@@ -17,7 +17,7 @@ from gateway.wire.releases import File
 # The first that fits.
 _REASONS: dict[type[Exception], str] = {
     exceptions.ExpiredMetadataError: "it has expired; sign it again",
-    exceptions.BadVersionNumberError: "it is older than one that this gateway has already seen",
+    exceptions.BadVersionNumberError: "it was signed before one that this gateway has seen; make it again",
     exceptions.UnsignedMetadataError: "it was altered, or signed by a key that is not trusted",
     exceptions.LengthOrHashMismatchError: "a file in it is not the one that was signed",
     exceptions.DownloadLengthMismatchError: "a file in it is not the one that was signed",

@@ -1,6 +1,7 @@
 """The maker's commands, with a real pip and a folder of wheels for its index."""
 
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,22 @@ def test_replacing_a_lost_signing_key_takes_the_root_key():
     Path("offline").rename("keys/root.key")
     run("rotate", "keys")
     assert "of version 2" in run("root", "keys/root.json")
+
+
+def test_slips_in_making_a_release_are_named_and_harm_no_key():
+    make = partial(run, "make", wheel(Path(), "vitalgate", "0.2.0"), fails=True)
+    assert "must end in .vgrelease" in make("--keys", "keys", "--out", "keys/root.key")
+    assert "like aarch64-3.11" in make("--keys", "keys", "--platform", "arm64-3.11")
+    assert "give the folder that" in make("--keys", ".")
+    Path("keys/root.json").write_text("{")
+    assert "give the folder that" in make("--keys", "keys")
+
+
+def test_a_release_that_is_cut_short_leaves_the_last_one():
+    (path := Path("a.vgrelease")).write_text("the last one")
+    with pytest.raises(FileNotFoundError):
+        bundle.write(path, {}, {"0": Path("gone.whl")})
+    assert [each.read_text() for each in Path().glob("*vgrelease*")] == ["the last one"]
 
 
 @pytest.mark.slow

@@ -66,7 +66,7 @@ def test_an_older_release_that_is_freshly_signed(pi, maker, version):
 def test_a_release_that_was_signed_before_one_that_it_has_seen(pi, maker):
     older = maker.release("0.2.0")
     refusal(pi, maker.release("0.3.0", "strict"))
-    assert refusal(pi, older) == "it is older than one that this gateway has already seen"
+    assert refusal(pi, older) == "it was signed before one that this gateway has seen; make it again"
 
 
 def test_an_expired_release(pi, maker):
@@ -138,6 +138,17 @@ def test_half_a_file_on_a_stick_is_reported_and_holds_nothing_up(pi, maker):
     pi.order(release)
     assert pi.settle().stage == "installed"
     assert pi.daemon.releases._sticks.trouble.startswith("on the stick, the file is not a whole release")
+
+
+@pytest.mark.parametrize("length", [None, 2000])
+def test_of_two_releases_on_a_stick_neither_is_guessed_at(pi, maker, length):
+    older, newer = maker.release("0.2.0"), maker.release("0.3.0")
+    (other := pi.usb / "sda1" / "other.vgrelease").write_bytes(newer.read_bytes()[:length])
+    pi.plug_in(older)
+    assert pi.settle().stage == "idle"
+    assert pi.daemon.releases._sticks.trouble.endswith("leave only one")
+    other.unlink()
+    assert pi.settle().stage == "installed"
 
 
 @pytest.mark.parametrize("kind", ["link", "hard link", "pipe", "folder", "linked folder"])

@@ -41,8 +41,12 @@ def command(
     out: Path | None,
 ) -> None:
     """Build and sign a release from SOURCE, which is a copy of the project or its wheel."""
-    if not all(re.fullmatch(r"\w+-3\.\d+", each) for each in platforms):
+    if not all(re.fullmatch(r"(aarch64|x86_64)-3\.\d+", each) for each in platforms):
         raise click.BadParameter("write it like aarch64-3.11 or x86_64-3.13", param_hint="--platform")
+    if out and out.suffix != SUFFIX:
+        raise click.BadParameter(
+            f"its name must end in {SUFFIX}, as a gateway seeks that", param_hint="--out"
+        )
     keys, expires = Keys(folder), datetime.now(UTC) + timedelta(days)
     with explained("cannot make the release"), tempfile.TemporaryDirectory() as scratch:
         keys.check()
