@@ -26,7 +26,6 @@ from gateway.risk.foresight.outlook import Memory
 from gateway.risk.foresight.trend import HOURS, MINUTES, Targets, trends
 from gateway.training.warning import metrics
 from gateway.training.warning.examples import examples
-from gateway.training.warning.recipe import Trainer
 from gateway.training.warning.stays import read_stays
 from tests.foresight.home import CUFF, LIMITS, OXIMETER, USUAL, at_home, live, monitored, watch
 
@@ -181,29 +180,23 @@ def home(folder):
 
 
 def ward(folder):
-    """Each part as an alarm, on a third of the patients, with a model that was fitted to the others."""
-    everyone = read_stays([folder / "sepsis2019.csv.gz"])
-    model = Trainer([stay for stay in everyone if stay.fold(3)], 2000, lambda _: None).model(1, "a trial")
-    stays = [stay for stay in everyone if not stay.fold(3)]
+    """The trend and the baseline as alarms, on a third of the patients. Training measures the warning."""
+    stays = [stay for stay in read_stays([folder / "sepsis2019.csv.gz"]) if not stay.fold(3)]
     flags = []
     for stay in stays:
         # No map is drawn in a shorter stay.
         mapped = dict(live(monitored(), hourly(stay))) if stay.rows[-1].hour >= 72 else {}
         unusual = learned = False
-        for (_, values, _), (now, outlook) in zip(stay.rows, watch(hourly(stay), model=model), strict=True):
+        for now, outlook in watch(hourly(stay)):
             if now in mapped:
                 unusual, learned = mapped[now].unusual, mapped[now].baseline != "learning"
-            # The monitor does not consult on an empty row.
-            flags.append((values and outlook.findings, outlook.record.trends, unusual, learned))
-    warned, trending, unusual, learned = np.array([[*map(bool, row)] for row in flags]).T
+            flags.append((outlook.record.trends, unusual, learned))
+    trending, unusual, learned = np.array([[*map(bool, row)] for row in flags]).T
     rows, news2 = examples(stays), metrics.news2_totals(stays)
     table("alarm", "sepsis caught", "false alerts a patient-day", "ill among its hours, against all")
     for name, raised, among in (
         ("NEWS2 >= 5", news2 >= 5, ...),
         ("NEWS2 >= 7", news2 >= 7, ...),
-        ("early warning", warned, ...),
-        ("early warning, NEWS2 under 5", warned & (news2 < 5), ...),
-        ("NEWS2 >= 5 or early warning", warned | (news2 >= 5), ...),
         ("trend", trending, ...),
         ("unusual, once learned", unusual, learned),
     ):

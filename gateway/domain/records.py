@@ -194,6 +194,7 @@ class OutlookRecord:
     unusual: tuple[str, ...]
     # The early-warning score from 0 to 1, or None where the model abstains.
     warning: float | None
+    # For the devices in use. 1 where the warning cannot change the level with them.
     warning_threshold: float
     warning_drivers: tuple[str, ...]
     model_version: int

@@ -12,7 +12,8 @@ from gateway.networks.network import sigmoid
 from gateway.risk.foresight.model import WarningModel, shipped_model
 from gateway.training.warning import metrics
 from gateway.training.warning.examples import examples, mean_log_odds
-from gateway.training.warning.stays import KITS, Row, Stay, thinned
+from gateway.training.warning.stays import KITS, ROUTINES, Row, Stay, thinned
+from gateway.training.warning.thresholds import REVIEWS_A_MONTH, Trial, earned
 from tests.foresight.home import USUAL, final, watch
 
 pytestmark = pytest.mark.slow
@@ -106,7 +107,7 @@ def test_the_hour_of_a_stay_earns_nothing_within_hours():
 
 
 def test_thinning_keeps_what_a_home_measures():
-    rows = thinned(stay("p", 49), KITS["oximeter and cuff"], Random(0)).rows
+    rows = thinned(stay("p", 49), ROUTINES["worn oximeter and cuff"], Random(0)).rows
     counts = {vital: sum(vital in row.values for row in rows) for vital in USUAL}
     assert counts == {
         "heart_rate": 49,
@@ -116,3 +117,29 @@ def test_thinning_keeps_what_a_home_measures():
         "resp_rate": 0,
         "temperature": 0,
     }
+
+
+@pytest.mark.parametrize("name", KITS)
+def test_a_gateway_knows_each_kit_by_its_readings(name):
+    rows = examples([thinned(stay("p", 49), ROUTINES[name], Random(0))])
+    assert set(rows.kit[6:]) == {list(KITS).index(name)}
+
+
+def test_each_rise_through_the_threshold_is_a_review_unless_news2_has_raised_one():
+    rows = examples([stay("one", 360), stay("other", 360), stay("ill", 30, ill_from=20)])
+    scores, news2 = np.zeros((2, 750))
+    scores[[0, 1, 2, 4, 100, 359, 360, 740]], news2[100] = 0.9, 5
+    assert Trial(rows, scores, news2).reviews_a_month(0.5) == 4
+
+
+@pytest.mark.parametrize(
+    ("lift", "news2_when_ill", "earns"), [(0.1, 0, True), (0, 0, False), (0.1, 5, False)]
+)
+def test_a_kit_earns_a_threshold_only_by_catching_what_news2_misses(lift, news2_when_ill, earns):
+    rows = examples([stay("well", 48)] * 300 + [stay("ill", 30, ill_from=20)] * 60)
+    scores = np.random.default_rng(0).uniform(0, 0.1, len(rows.ill)) + lift * rows.ill
+    trial = Trial(rows, scores, news2_when_ill * rows.ill)
+    threshold = earned(trial)
+    assert (threshold is not None) == earns
+    if earns:
+        assert trial.reviews_a_month(threshold) <= REVIEWS_A_MONTH < trial.reviews_a_month(0.98 * threshold)

@@ -119,7 +119,24 @@ def test_a_reading_from_before_the_newest_changes_nothing():
 )
 def test_a_stable_month_at_home_raises_nothing(kit):
     month = at_home(30, streams=kit[0], spots=kit[1], interval=10 * MINUTE)
-    assert max(outlook.warning or 0 for _, outlook in watch(month)) < shipped_model().threshold
+    assert not any(outlook.findings for _, outlook in watch(month))
+
+
+@pytest.mark.parametrize(
+    ("vitals", "hours_apart", "threshold", "warns"),
+    [(OXIMETER, 1, 1e-6, True), (OXIMETER, 6, 1.0, False), (CUFF, 6, 0.9, False), (USUAL, 1, 2e-6, True)],
+)
+def test_the_threshold_is_that_of_the_kit_in_use(vitals, hours_apart, threshold, warns):
+    kits = [
+        {"vitals": OXIMETER, "worn": True, "threshold": 1e-6},
+        {"vitals": OXIMETER, "worn": False, "threshold": None},
+        {"vitals": CUFF, "worn": False, "threshold": 0.9},
+    ]
+    model = WarningModel.model_validate(shipped_model().model_dump() | {"threshold": 2e-6, "kits": kits})
+    values = {vital: SEPTIC[vital] for vital in vitals}
+    since = [(hour * HOUR, values, False) for hour in range(1, 30, hours_apart)]
+    outlook = final([(0, USUAL, False), *since, (30 * HOUR, values, False)], model=model)
+    assert (outlook.record.warning_threshold, bool(outlook.findings)) == (threshold, warns)
 
 
 def test_the_memory_stays_small():
@@ -159,7 +176,10 @@ def shipped_document():
     "spoil",
     [
         lambda model: model.update(name="triage"),
-        lambda model: model.update(format=2),
+        lambda model: model.update(format=3),
+        lambda model: model.update(format=1),
+        lambda model: model["kits"][0].update(vitals=["pulse"]),
+        lambda model: model["kits"][0].update(threshold=1.5),
         lambda model: model.update(threshold=0),
         lambda model: model.update(networks=[]),
         lambda model: model.update(networks=model["networks"][:1] * 11),

@@ -63,6 +63,12 @@ async def test_a_page_on_the_policys_advice_is_no_emergency_call_and_the_figures
     assert all(folded in page for folded in ("13,840", "nothing urgent (2 steps)", "0.036"))
 
 
+async def test_a_warning_that_the_kit_cannot_raise_is_no_reassurance(ward, site, home):
+    ward.events(home, OutlookRecord((), "usual", (), 0.036, 1.0, (), 1))
+    page = await site.text(PAGE)
+    assert "Not used: it tells too little" in page and "It warns from" not in page
+
+
 @pytest.mark.parametrize(
     ("outcome", "done"),
     [("accepted", "Texted: the ambulance."), ("failed", "No text is known to have reached anyone.")],

@@ -18,7 +18,7 @@ from gateway.domain.errors import VitalgateError
 )
 @click.option("--version", type=click.IntRange(1, 2**31), help="[default: one above the shipped model's]")
 @click.option("--credit", help="The source and licence of the data.  [default: the files' names]")
-@click.option("--steps", type=click.IntRange(1), default=2000, show_default=True, help="For each network.")
+@click.option("--steps", type=click.IntRange(1), default=3000, show_default=True, help="For each network.")
 @json_option
 def command(
     data: tuple[Path, ...], out: Path, version: int | None, credit: str | None, steps: int, as_json: bool

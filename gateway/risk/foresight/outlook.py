@@ -12,6 +12,7 @@ from gateway.domain.records import OutlookRecord
 from gateway.domain.vitals import describe
 from gateway.risk.foresight.baseline import Baseline
 from gateway.risk.foresight.features import features
+from gateway.risk.foresight.kits import kit_in_use
 from gateway.risk.foresight.model import WarningModel
 from gateway.risk.foresight.recent import RecentVitals
 from gateway.risk.foresight.trend import HOURS, MINUTES, Targets, Trend, trends
@@ -69,10 +70,13 @@ class Foresight:
 
     def _warn(self, now: float, score: float | None) -> tuple[Finding, ...]:
         """The only finding: trends and the baseline are too often wrong to change the level."""
-        if score is None or score < self.model.threshold:
+        if score is None or (threshold := self._threshold(now)) is None or score < threshold:
             return ()
         behind = ", ".join(self._drivers(now)) or "no single vital"
         return (Finding(EARLY_WARNING, "serious", f"an early warning, from {behind}"),)
+
+    def _threshold(self, now: float) -> float | None:
+        return self.model.threshold_for(kit_in_use(self._history.tracks, now))
 
     def _drivers(self, now: float) -> tuple[str, ...]:
         vitals = self.model.scorer.drivers(self._history.present_tracks(), now)
@@ -88,7 +92,7 @@ class Foresight:
             baseline="learning" if not self._memory.baseline.map else "unusual" if unusual else "usual",
             unusual=tuple(unusual),
             warning=warning,
-            warning_threshold=self.model.threshold,
+            warning_threshold=self._threshold(now) or 1.0,
             warning_drivers=self._drivers(now),
             model_version=self.model.version,
         )

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from gateway.domain.times import HOUR
 from gateway.networks.network import Ensemble
 from gateway.risk.foresight.features import FEATURE_COUNT, features
+from gateway.risk.foresight.kits import kit_in_use
 from gateway.risk.foresight.recent import RecentVitals
-from gateway.training.warning.stays import Stay
+from gateway.training.warning.stays import KITS, Stay
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 _ABSTAINED = [np.nan] * FEATURE_COUNT
 _RESTARTS_EVERY = 48
+_KIT_PLACES = {kit: place for place, kit in enumerate(KITS.values())}
+ANY_OTHER_KIT = len(KITS)
 
 
 class Examples(NamedTuple):
@@ -33,6 +36,8 @@ class Examples(NamedTuple):
     # Hours until the stay's first `ill` row: negative after it, infinite if there is none.
     until_ill: NDArray[np.float64]
     measured: Mask
+    # The place in `KITS` of the kit that a gateway would find in use, or `ANY_OTHER_KIT`.
+    kit: NDArray[np.intp]
 
     @property
     def scored(self) -> Mask:
@@ -50,10 +55,13 @@ def examples(stays: Iterable[Stay], restarts: Random | None = None) -> Examples:
                 history = RecentVitals()
             history.add_spot(hour * HOUR, values)
             table.fromlist(features(history.present_tracks(), hour * HOUR) or _ABSTAINED)
-            facts.fromlist([index, hour, ill, first_ill - hour, len(values)])
-    places, hours, labels, until_ill, counts = np.frombuffer(facts).reshape(-1, 5).T
+            kit = _KIT_PLACES.get(kit_in_use(history.tracks, hour * HOUR), ANY_OTHER_KIT)
+            facts.fromlist([index, hour, ill, first_ill - hour, len(values), kit])
+    places, hours, labels, until_ill, counts, kits = np.frombuffer(facts).reshape(-1, 6).T
     rows = np.frombuffer(table, np.float32).reshape(-1, FEATURE_COUNT)
-    return Examples(rows, places.astype(np.intp), hours, labels > 0, until_ill, counts > 0)
+    return Examples(
+        rows, places.astype(np.intp), hours, labels > 0, until_ill, counts > 0, kits.astype(np.intp)
+    )
 
 
 def mean_log_odds(ensemble: Ensemble, rows: Floats) -> Floats:

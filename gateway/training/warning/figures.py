@@ -2,38 +2,37 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from random import Random
 
 import numpy as np
 
-from gateway.training.warning.examples import Examples, Mask, examples, mean_log_odds
+from gateway.training.warning.examples import ANY_OTHER_KIT, Mask, examples, mean_log_odds
 from gateway.training.warning.metrics import (
+    NEWS2_ALERT,
     Scores,
     alerts,
     auroc,
     auroc_within_hours,
-    news2_totals,
+    caught_by_chance,
     threshold_for_sensitivity,
 )
-from gateway.training.warning.recipe import Trainer, can_teach
-from gateway.training.warning.stays import KITS, thinned
+from gateway.training.warning.recipe import AS_MEASURED, Trainer, can_teach
+from gateway.training.warning.thresholds import Trial
 
 Figures = dict[str, str | float]
 
-_NEWS2_ALERT = 5
 _SCORE_BANDS = (0, 0.01, 0.02, 0.04, 0.08, 1)
 _LONG_STAY = 72
 _CUT_TO = 30
 
 
 def figures(trainer: Trainer) -> Iterator[Figures]:
-    rows, scores, news2 = trainer.rows, trainer.scores, news2_totals(trainer.stays)
-    yield _summary("as measured", scores, news2, rows, trainer.threshold)
-    for name, kit in KITS.items():
-        random = Random(1)
-        stays = [thinned(stay, kit, random) for stay in trainer.stays]
-        sparse = examples(stays)
-        yield _summary(name, trainer.unseen_scores(sparse), news2_totals(stays), sparse, trainer.threshold)
+    # By fold and kit: the thresholds that the other folds would have chosen. NaN is never reached.
+    chosen = np.full((trainer.folds.max() + 1, ANY_OTHER_KIT + 1), np.nan)
+    for fold in np.unique(trainer.folds):
+        chosen[fold] = trainer.thresholds(trainer.folds != fold)
+    for name, trial in trainer.trials.items():
+        yield _summary(name, trial, chosen[trainer.folds[trial.rows.stay], trial.rows.kit])
+    rows, scores, news2 = trainer.trials[AS_MEASURED]
     yield from _across_hospitals(trainer, news2)
     for low, high in pairwise(_SCORE_BANDS):
         if (band := (low <= scores) & (scores < high)).any():
@@ -42,13 +41,14 @@ def figures(trainer: Trainer) -> Iterator[Figures]:
     yield from _with_history_cut(trainer)
 
 
-def _summary(test: str, scores: Scores, news2: Scores, rows: Examples, threshold: float) -> Figures:
+def _summary(test: str, trial: Trial, thresholds: Scores) -> Figures:
+    rows, scores, news2 = trial
     scored = rows.scored
     if not rows.ill[scored].any():
         return {"test": test, "abstains": 1 - scored.mean()}
-    theirs = alerts(news2 >= _NEWS2_ALERT, rows)
+    theirs = alerts(news2 >= NEWS2_ALERT, rows)
     matched = alerts(scores >= threshold_for_sensitivity(scores, rows, theirs.sensitivity), rows)
-    default = alerts(scores >= threshold, rows)
+    added = trial.added(thresholds)
     return {
         "test": test,
         "abstains": 1 - scored.mean(),
@@ -58,9 +58,10 @@ def _summary(test: str, scores: Scores, news2: Scores, rows: Examples, threshold
         "news2_sensitivity": theirs.sensitivity,
         "news2_false_alerts": theirs.false_alerts,
         "false_alerts_at_that_sensitivity": matched.false_alerts,
-        "threshold": threshold,
-        "sensitivity": default.sensitivity,
-        "false_alerts": default.false_alerts,
+        "sensitivity": alerts((scores >= thresholds) & rows.measured, rows).sensitivity,
+        "sensitivity_with_news2_under_5": alerts(added, rows).sensitivity,
+        "that_by_chance": caught_by_chance(added, rows),
+        "added_reviews_a_month": trial.reviews_a_month(thresholds),
     }
 
 

@@ -13,6 +13,7 @@ from gateway.training.warning.stays import Stay
 
 Scores = NDArray[np.floating[Any]]
 
+NEWS2_ALERT = 5
 _HOURS_BETWEEN_ALERTS = 6
 # The label starts 6 h before onset, so this is the 12 h before onset.
 _HOURS_AROUND_LABEL = 6
@@ -42,13 +43,13 @@ def auroc_within_hours(scores: Scores, ill: Mask, hours: Scores) -> float:
     return float(np.average(areas, weights=weights)) if areas else 0.5
 
 
-def _in_time(rows: Examples) -> Mask:
+def in_time(rows: Examples) -> Mask:
     return np.abs(rows.until_ill) <= _HOURS_AROUND_LABEL
 
 
 def alerts(raised: Mask, rows: Examples) -> Alerts:
-    in_time, never_ill = _in_time(rows), np.isinf(rows.until_ill)
-    caught = len(np.unique(rows.stay[raised & in_time])) / len(np.unique(rows.stay[in_time]))
+    timely, never_ill = in_time(rows), np.isinf(rows.until_ill)
+    caught = len(np.unique(rows.stay[raised & timely])) / len(np.unique(rows.stay[timely]))
     count, last = 0, (-1, 0.0)
     for stay, hour in zip(
         rows.stay[raised & never_ill].tolist(), rows.hour[raised & never_ill].tolist(), strict=True
@@ -58,11 +59,18 @@ def alerts(raised: Mask, rows: Examples) -> Alerts:
     return Alerts(caught, count / (int(never_ill.sum()) / 24))
 
 
+def caught_by_chance(raised: Mask, rows: Examples) -> float:
+    """The sensitivity that these alerts would have if illness made no difference to them."""
+    never_ill, hours = np.isinf(rows.until_ill), 2 * _HOURS_AROUND_LABEL + 1
+    stretches = np.stack([rows.stay, rows.hour // hours], axis=1)
+    return len(np.unique(stretches[raised & never_ill], axis=0)) / (int(never_ill.sum()) / hours)
+
+
 def threshold_for_sensitivity(scores: Scores, rows: Examples, sensitivity: float) -> float:
-    in_time = _in_time(rows)
+    timely = in_time(rows)
     highest = np.zeros(rows.stay.max() + 1)
-    np.fmax.at(highest, rows.stay[in_time], scores[in_time])
-    return float(np.quantile(highest[np.unique(rows.stay[in_time])], 1 - sensitivity, method="lower"))
+    np.fmax.at(highest, rows.stay[timely], scores[timely])
+    return float(np.quantile(highest[np.unique(rows.stay[timely])], 1 - sensitivity, method="lower"))
 
 
 def news2_totals(stays: Iterable[Stay]) -> Scores:

@@ -10,7 +10,7 @@ from gateway.training.warning.examples import Floats
 
 _BATCH = 512
 # The ill are rare, so they fill this much of each batch; calibration undoes it afterwards.
-_ILL_IN_A_BATCH = 128
+_ILL_IN_A_BATCH = 256
 # A few thousand ill patients are soon learned by heart, unless their features are blurred.
 _NOISE = 0.6
 

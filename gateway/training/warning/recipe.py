@@ -11,12 +11,13 @@ from scipy.special import expit
 
 from gateway.domain.errors import VitalgateError
 from gateway.networks.network import Ensemble, Network
-from gateway.networks.stored import stored
+from gateway.networks.stored import FORMAT, stored
 from gateway.risk.foresight.model import WarningModel
 from gateway.training.warning.examples import Examples, Floats, Mask, examples, mean_log_odds
-from gateway.training.warning.metrics import Scores
+from gateway.training.warning.metrics import Scores, news2_totals
 from gateway.training.warning.network import fit
-from gateway.training.warning.stays import KITS, Stay, thinned
+from gateway.training.warning.stays import KITS, ROUTINES, Routine, Stay, thinned
+from gateway.training.warning.thresholds import Trial, earned, within_budget
 
 _FOLDS = 5
 _NETWORKS = 4
@@ -25,9 +26,8 @@ _FEWEST_OF_EACH_KIND = 30
 _WELL_SHARE = 0.4
 _HOME_SHARE = 0.25
 # An illness does not begin on the hour, so this many hours before its label count as half ill.
-_ONSET_HOURS = 12
-# The threshold lets this share of hours through, in patients who never become ill.
-_FALSE_HOURS = 0.01
+_ONSET_HOURS = 6
+AS_MEASURED = "as measured"
 
 
 def can_teach(stays: Sequence[Stay]) -> bool:
@@ -50,26 +50,43 @@ class Trainer:
         self.rows = rows = examples(stays)
         self._lessons, self._lesson_stays, self._targets = self._prepare_lessons()
         progress("Fitting without each fifth of the patients")
-        self._folds = np.array([stay.fold(_FOLDS) for stay in stays])
-        self._trials = [self.fit(self._folds != fold) for fold in range(_FOLDS)]
+        self.folds = np.array([stay.fold(_FOLDS) for stay in stays])
+        self._ensembles = [self.fit(self.folds != fold) for fold in range(_FOLDS)]
         log_odds = self._unseen_log_odds(rows)
         self._slope, self._shift = _calibration(log_odds[rows.scored], rows.ill[rows.scored])
         self.scores = self._calibrated(log_odds)
-        self.threshold = float(
-            f"{np.nanquantile(self.scores[np.isinf(rows.until_ill)], 1 - _FALSE_HOURS):.2g}"
+        progress("Trying each kit")
+        self.trials = {name: self._thinned_trial(routine) for name, routine in ROUTINES.items()}
+        self.trials[AS_MEASURED] = Trial(rows, self.scores, news2_totals(stays))
+
+    def _thinned_trial(self, routine: Routine) -> Trial:
+        random = Random(1)
+        stays = [thinned(stay, routine, random) for stay in self.stays]
+        rows = examples(stays)
+        # One column still tells where the model abstains, in far less memory.
+        light = rows._replace(features=rows.features[:, :1].copy())
+        return Trial(light, self.unseen_scores(rows), news2_totals(stays))
+
+    def thresholds(self, chosen_stays: Mask) -> list[float | None]:
+        """For each of `KITS`, and then for any other kit."""
+        *kits, other = (
+            trial.among(chosen_stays[trial.rows.stay] & (trial.rows.kit == place))
+            for place, trial in enumerate(self.trials.values())
         )
+        return [*map(earned, kits), within_budget(other)]
 
     def _prepare_lessons(self) -> tuple[Floats, NDArray[np.intp], Floats]:
         """Features, stays and targets to train on: as measured, and thinned to a home's kit."""
-        random, kits = Random(0), list(KITS.values())
-        at_home = (thinned(stay, random.choice(kits), random) for stay in self.stays)
+        random, routines = Random(0), list(ROUTINES.values())
+        at_home = (thinned(stay, random.choice(routines), random) for stay in self.stays)
         parts = []
         for stays, share in ((self.stays, 1.0), (at_home, _HOME_SHARE)):
             rows = examples(stays, restarts=random)
             targets = np.where(
                 rows.ill, 1, ((rows.until_ill > 0) & (rows.until_ill <= _ONSET_HOURS)) / 2
             ).astype(np.float32)
-            chances = np.where(targets, share, share * _WELL_SHARE)
+            # Someone who falls ill days later is no sure example of health.
+            chances = np.where(targets, share, share * _WELL_SHARE * np.isinf(rows.until_ill))
             kept = rows.scored & (self._generator.random(len(chances)) < chances)
             parts.append((rows.features[kept], rows.stay[kept], targets[kept]))
         lessons, owners, targets = map(np.concatenate, zip(*parts, strict=True))
@@ -82,8 +99,8 @@ class Trainer:
 
     def _unseen_log_odds(self, rows: Examples) -> Scores:
         log_odds = np.empty(len(rows.stay))
-        for fold, ensemble in enumerate(self._trials):
-            unseen = self._folds[rows.stay] == fold
+        for fold, ensemble in enumerate(self._ensembles):
+            unseen = self.folds[rows.stay] == fold
             log_odds[unseen] = mean_log_odds(ensemble, rows.features[unseen])
         return log_odds
 
@@ -100,16 +117,22 @@ class Trainer:
         return self._calibrated(self._unseen_log_odds(rows))
 
     def model(self, version: int, credit: str) -> WarningModel:
-        """Fitted to every patient, with the calibration and the threshold that were found on unseen ones."""
+        """Fitted to every patient, with the calibration and the thresholds that were found on unseen ones."""
         self.progress("Fitting to all the patients")
-        networks = self.fit(np.ones(len(self.stays), bool)).networks
+        everyone = np.ones(len(self.stays), bool)
+        networks = self.fit(everyone).networks
+        *by_kit, other = self.thresholds(everyone)
         document = {
             "name": "early-warning",
-            "format": 1,
+            "format": FORMAT,
             "version": version,
             "trained_on": f"{len(self.scores):,} hours of {len(self.stays):,} patients",
             "credit": credit,
-            "threshold": self.threshold,
+            "threshold": other,
+            "kits": [
+                {"vitals": sorted(kit.vitals), "worn": kit.worn, "threshold": threshold}
+                for kit, threshold in zip(KITS.values(), by_kit, strict=True)
+            ],
             "networks": [stored(self._with_calibration(network)) for network in networks],
         }
         return WarningModel.model_validate(document)

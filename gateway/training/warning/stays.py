@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gateway.domain.errors import VitalgateError
 from gateway.domain.vitals import screen
 from gateway.risk.foresight.features import NORMS
+from gateway.risk.foresight.kits import Kit
 
 _REQUIRED = ("patient", "hour", "label")
 
@@ -74,23 +75,33 @@ def _row(cells: dict[str, str], vitals: Sequence[str], path: Path, line: int) ->
 
 
 # The hours between readings of each vital that a home measures.
-Kit = dict[str, int]
-OXIMETER: Kit = {"heart_rate": 1, "spo2": 1}
-CUFF: Kit = {"heart_rate": 12, "systolic": 12, "diastolic": 12}
-KITS: dict[str, Kit] = {
-    "oximeter and cuff": CUFF | OXIMETER,
-    "oximeter alone": OXIMETER,
-    "spot checks twice a day": CUFF | {"spo2": 12, "temperature": 12},
+Routine = dict[str, int]
+_WORN_OXIMETER: Routine = {"heart_rate": 1, "spo2": 1}
+_CUFF: Routine = {"heart_rate": 12, "systolic": 12, "diastolic": 12}
+_OXIMETER, _THERMOMETER = {"heart_rate": 12, "spo2": 12}, {"temperature": 12}
+ROUTINES: dict[str, Routine] = {
+    "worn oximeter": _WORN_OXIMETER,
+    "worn oximeter and thermometer": _THERMOMETER | _WORN_OXIMETER,
+    "worn oximeter and cuff": _CUFF | _WORN_OXIMETER,
+    "worn oximeter, cuff and thermometer": _CUFF | _THERMOMETER | _WORN_OXIMETER,
+    "oximeter": _OXIMETER,
+    "oximeter and thermometer": _OXIMETER | _THERMOMETER,
+    "cuff": _CUFF,
+    "cuff and oximeter": _CUFF | _OXIMETER,
+    "cuff and thermometer": _CUFF | _THERMOMETER,
+    "cuff, oximeter and thermometer": _CUFF | _OXIMETER | _THERMOMETER,
 }
+# How a gateway knows each.
+KITS = {name: Kit(frozenset(routine), worn=1 in routine.values()) for name, routine in ROUTINES.items()}
 
 
-def thinned(stay: Stay, kit: Kit, random: Random) -> Stay:
+def thinned(stay: Stay, routine: Routine, random: Random) -> Stay:
     """Each vital's first value once it is due. Vitals that share an interval fall due together."""
     phase = random.randrange(24)
     taken: dict[str, float] = {}
     rows = []
     for hour, values, ill in stay.rows:
-        turns = {vital: (hour + phase) // kit[vital] for vital in values if vital in kit}
+        turns = {vital: (hour + phase) // routine[vital] for vital in values if vital in routine}
         due = {vital: values[vital] for vital, turn in turns.items() if taken.get(vital) != turn}
         taken |= turns
         rows.append(Row(hour, due, ill))
