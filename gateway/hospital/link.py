@@ -33,6 +33,7 @@ class Link:
         self._broker, self._database = settings.mqtt, database
         self._key = settings.hospital.signing_key.get_secret_value()
         self._intake = Intake()
+        self.giving_way = self._intake.giving_way
         self._client: aiomqtt.Client | None = None
         self._strangers: set[str] = set()
         self.connected = asyncio.Event()

@@ -76,6 +76,27 @@ async def test_readings_gather_for_longer_in_a_larger_fleet(clock, homes, second
     assert await due(intake) == [(f"home-{n // 2}", "readings") for n in range(2 * min(homes, 100))]
 
 
+async def test_readings_give_way_to_a_page_for_two_seconds_at_most_and_events_never(clock):
+    intake = intake_with(message("a"))
+    clock.now = 2.4
+    with intake.giving_way():
+        assert await due(intake) == []
+        intake.offer(message("b", "events"))
+        assert await due(intake) == [("b", "events")]
+        clock.now = 2.5
+        assert await due(intake) == [("a", "readings")]
+
+
+async def test_readings_are_stored_as_soon_as_the_page_is_made(clock):
+    intake = intake_with(message("a"))
+    clock.now = 0.5
+    with intake.giving_way():
+        waiting = asyncio.create_task(intake.batch())
+        await asyncio.sleep(0)
+        assert not waiting.done()
+    assert len(await asyncio.wait_for(waiting, 1)) == 1
+
+
 async def test_a_backlog_goes_at_once_and_takes_turns_with_other_homes(clock):
     intake = intake_with(*[message("a", size=2**19)] * 2, message("a", "manifest"), message("b"))
     assert await due(intake) == [("a", "readings")]

@@ -6,8 +6,8 @@ Refusing a message loses nothing: no receipt covers it, so the gateway sends it 
 import asyncio
 import time
 from collections import OrderedDict, deque
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from math import inf
@@ -34,6 +34,8 @@ _BATCH_BYTES, _BATCH_GATEWAYS = 2**19, 100
 # and for longer in a larger fleet.
 _GATEWAYS_A_SECOND = 1000
 _SHORTEST_GATHER, _LONGEST_GATHER = 0.5, 5.0
+# A page shares the interpreter and the database's writer with them, so they gather this much longer for it.
+_FOR_A_PAGE = 2.0
 # A gateway with this much waiting is sending a backlog, which gains nothing by gathering.
 _BACKLOG_BYTES = 2**16
 # Readings that have waited this long go before events, or a run of those would starve them.
@@ -102,6 +104,17 @@ class Intake:
         self._allowances: dict[tuple[str, str], _Allowance] = {}
         self._arrived = asyncio.Event()
         self._events_went_last = False
+        self._pages = 0
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """While a page is being made. Events and backlogs do not give way."""
+        self._pages += 1
+        try:
+            yield
+        finally:
+            self._pages -= 1
+            self._arrived.set()
 
     def offer(self, message: Message) -> bool:
         # A manifest queues behind the readings before it, so that its receipt covers them.
@@ -167,4 +180,4 @@ class Intake:
     def _readings_due(self) -> float:
         lane = self._routine
         gather = min(max(len(lane.waiting) / _GATEWAYS_A_SECOND, _SHORTEST_GATHER), _LONGEST_GATHER)
-        return -inf if lane.backlogs else lane.since + gather
+        return -inf if lane.backlogs else lane.since + gather + (_FOR_A_PAGE if self._pages else 0)

@@ -62,27 +62,34 @@ class Site:
 
     def shows(self, view: View, what: str, roles: Collection[UserRole] = CLINICAL) -> Handler:
         async def handler(request: web.Request) -> web.Response:
-            session, patient = await self.session(request, roles), request.match_info.get("patient")
-            if again := _SHOWN in request.headers:
+            with self._link.giving_way():
+                session = await self.session(request, roles)
+            if _SHOWN in request.headers:
+                patient = request.match_info.get("patient")
                 await self._news.wait(patient, request.headers[_SHOWN], partial(_has_left, request))
                 if _has_left(request):
                     return web.Response(status=204)
-            page_request, problems = await self._page_request(request, session), request.app[PROBLEMS]
-            outcome = await _or_problem(self.database.read(_as_of_now, view, page_request))
-            if isinstance(outcome, Page) and outcome.status != 200:
-                return await self.respond(request, outcome, session)
-            listed = outcome.listed if isinstance(outcome, Page) else ()
-            entering = self._looks.enter(page_request, what, patient, listed, problems, again=again)
-            # The entry waits its turn behind the readings, and the page is drawn meanwhile.
-            _, response = await asyncio.gather(entering, self.respond(request, outcome, session))
-            if problems.storing_fails and page_request.heard_since < math.inf:
-                # That has only just come to light.
-                page_request = await self._page_request(request, session)
-                outcome = await _or_problem(self.database.read(_as_of_now, view, page_request))
-                return await self.respond(request, outcome, session)
-            return response
+            with self._link.giving_way():
+                return await self._show(request, session, view, what)
 
         return handler
+
+    async def _show(self, request: web.Request, session: Session, view: View, what: str) -> web.Response:
+        page_request, problems = await self._page_request(request, session), request.app[PROBLEMS]
+        outcome = await _or_problem(self.database.read(_as_of_now, view, page_request))
+        if isinstance(outcome, Page) and outcome.status != 200:
+            return await self.respond(request, outcome, session)
+        patient, again = request.match_info.get("patient"), _SHOWN in request.headers
+        listed = outcome.listed if isinstance(outcome, Page) else ()
+        entering = self._looks.enter(page_request, what, patient, listed, problems, again=again)
+        # The entry may wait for a transaction of readings, and the page is drawn meanwhile.
+        _, response = await asyncio.gather(entering, self.respond(request, outcome, session))
+        if problems.storing_fails and page_request.heard_since < math.inf:
+            # That has only just come to light.
+            page_request = await self._page_request(request, session)
+            outcome = await _or_problem(self.database.read(_as_of_now, view, page_request))
+            return await self.respond(request, outcome, session)
+        return response
 
     def does(self, view: View, roles: Collection[UserRole] = CLINICAL) -> Handler:
         """The view runs once for each form, in one transaction, and writes its own audit entry."""
