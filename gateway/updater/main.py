@@ -14,7 +14,7 @@ from gateway.release.contents import Refused
 from gateway.updater import trial
 from gateway.updater.course import Course, Superseded
 from gateway.updater.machine import Machine
-from gateway.updater.preparing import prepare
+from gateway.updater.preparing import AlreadyRunning, prepare
 from gateway.updater.settings import Settings
 from gateway.wire.releases import Offer, Stage
 
@@ -62,6 +62,8 @@ def _take_up(course: Course, offer: Offer, running: str) -> bool:
         new, before = prepare(course, offer, running)
     except Superseded:
         pass
+    except AlreadyRunning:
+        course.note(Stage.INSTALLED)
     except Refused as refusal:
         course.note(Stage.REFUSED, str(refusal), wanted=())
     except OSError as error:

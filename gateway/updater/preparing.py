@@ -17,6 +17,10 @@ _ROOM_TO_BUILD = 500 * MEGABYTE
 _NOT_RUNNING = "the gateway is not running"
 
 
+class AlreadyRunning(Exception):
+    """The hospital's offer was overtaken by a stick, or by an installation by hand."""
+
+
 def prepare(course: Course, offer: Offer, running: str) -> tuple[Path, Fitness]:
     """Returns its folder at a moment that is good for the switch, and what works at that moment."""
     while not course.staged.has(offer.index):
@@ -26,6 +30,8 @@ def prepare(course: Course, offer: Offer, running: str) -> tuple[Path, Fitness]:
         raise Refused("its metadata is not what was offered")
     release, extras = _trusted(course, index), (course.current / "extras").read_text().split()
     course.note(Stage.FETCHING, version=release.contents.version)
+    if offer.is_the_hospitals and release.contents.version == running:
+        raise AlreadyRunning
     wheels = _gather(course, release, release.contents.wheels_for(this_platform(), extras, running))
     new = _build(course, extras, wheels)
     while True:

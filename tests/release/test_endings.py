@@ -95,6 +95,14 @@ def test_the_hospitals_release_waits_for_the_hospital_and_a_stick_comes_before_i
     assert pi.switches == ["0.3.0"]
 
 
+def test_an_offer_of_what_a_stick_has_brought_is_no_problem(pi, maker):
+    pi.plug_in(release := maker.release())
+    pi.settle()
+    pi.order(release)
+    assert pi.settle().in_words == "release 0.2.0 was installed"
+    assert (pi.switches, pi.daemon.releases.report().problems) == (["0.2.0"], [])
+
+
 @pytest.mark.parametrize("what", ["is_online", "is_worn"])
 def test_an_outage_that_begins_with_the_trial_is_not_held_against_the_release(pi, maker, what):
     waited = set()

@@ -177,6 +177,5 @@ def withdraw(config_path: Path) -> None:
         from gateway.hospital.rollout import steering
 
         rollout = steering.withdraw(sql, actor(), time.time())
-    click.echo(
-        f"Release {rollout.version} is withdrawn. Homes that have it keep it until you send a newer one."
-    )
+    click.echo(f"Release {rollout.version} is withdrawn. Homes that have it on trial go back.")
+    click.echo("Those where it has passed its trial keep it until you send a newer one.")

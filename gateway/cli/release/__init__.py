@@ -11,5 +11,6 @@ command = LazyGroup(
         "updater": "Install the staged release. systemd runs this, as root.",
         "spare": "Work on the spare database. The updater runs this.",
     },
-    help="Make and sign a release of this software, or show what became of one.",
+    help="Make and sign a release of this software, or show what became of one."
+    " `hospital release` rolls it out.",
 )
