@@ -12,28 +12,32 @@ from pathlib import Path
 
 import numpy as np
 
+from gateway.signals.ecg.analysis import analyse
 from gateway.signals.ecg.conditioning import RATE
 from gateway.training.ecg.corpus import Corpus
 from gateway.training.ecg.models import fit_all
-from gateway.training.ecg.scoring import TASKS, beat_trials, score_beats
+from gateway.training.ecg.scoring import LETHAL, TASKS, beat_trials, score_beats
 
+MOTION_RATE = 500
+# Few recordings of exercise are at hand, so each is played at several gains and paces.
+PLAYED_AT = ((1, 1), (-0.5, 1), (0.3, 0.8), (-1, 0.85), (0.6, 1.2), (-0.25, 1.3))
 SHARES = {
     "beats, F1": ("clean beats matched", "clean beats"),
     "beats with noise, F1": ("noisy beats matched", "noisy beats"),
     "ventricular beats, F1": ("clean ventricular matched", "clean ventricular"),
-    "AF, sensitivity": ("ltafdb af found", "ltafdb af"),
-    "AF, specificity": ("ltafdb other cleared", "ltafdb other"),
-    "AF episodes that are false": ("ltafdb false episodes", "ltafdb episodes"),
     "VF raised within 15 s, as VF": ("vf named", "vf"),
     "VF raised within 15 s, as any lethal rhythm": ("vf raised", "vf"),
     "VT raised within 40 s, as VT": ("vt named", "vt"),
     "VT raised within 40 s, as any lethal rhythm": ("vt raised", "vt"),
+    "made-up arrests raised": ("arrests raised", "arrests"),
+    "made-up lead faults raised": ("look-alikes raised", "look-alikes"),
+    "hand-held clips raised": ("hand-held raised", "hand-held"),
 }
 RATES = {
     "false Emergent, mitdb": ("clean false alarms", "clean seconds"),
     "false Emergent, mitdb with noise": ("noisy false alarms", "noisy seconds"),
     "false Emergent, vfdb": ("vfdb false alarms", "vfdb seconds"),
-    "false AF, healthy people": ("nsrdb episodes", "nsrdb other"),
+    "false Emergent, wearables in exercise": ("motion false alarms", "motion seconds"),
 }
 
 
@@ -48,15 +52,27 @@ def report(counts):
             print(f"{title}: {counts[events]} in {counts[seconds] / 3600:.1f} h")
 
 
-def score_ours(data, models):
+def score_motion(path, models):
+    counts = Counter()
+    for name, signal in np.load(path).items():
+        for gain, pace in () if name.endswith("rest") else PLAYED_AT:
+            analysis = analyse(gain * signal, MOTION_RATE * pace, models)
+            counts["motion false alarms"] += sum(episode.kind in LETHAL for episode in analysis.episodes)
+            counts["motion seconds"] += len(signal) / MOTION_RATE / pace
+    return counts
+
+
+def score_ours(data, models, motion):
     counts = Counter()
     for half in (0, 1):
-        folder, others = models / str(half), Corpus(data, 1 - half)
+        folder, others = models / str(half), Corpus(data, 1 - half, 2)
         if not folder.is_dir():
-            fit_all(Corpus(data, half), folder, 1.0, print)
-        for task in TASKS.values():
+            fit_all(Corpus(data, half, 2), folder, 1.0, print)
+        for task in TASKS:
             for _, found in task(others, folder):
                 counts.update(found)
+        if motion:
+            counts.update(score_motion(motion, folder))
     report(counts)
 
 
@@ -70,7 +86,7 @@ def score_peers(data):
     for peer, detect in (("sleepecg", sleepecg.detect_heartbeats), ("neurokit2", by_neurokit2)):
         counts = Counter()
         for half in (0, 1):
-            for record, name, signal in beat_trials(Corpus(data, half)):
+            for record, name, signal in beat_trials(Corpus(data, half, 2)):
                 times = np.asarray(detect(signal.astype(float), RATE)) / RATE
                 found = score_beats(record, times, np.zeros(len(times), bool))
                 counts.update({f"{name} {key}": found[key] for key in ("beats", "beats matched")})
@@ -84,5 +100,6 @@ if __name__ == "__main__":
     choice = parser.add_mutually_exclusive_group(required=True)
     choice.add_argument("models", type=Path, nargs="?")
     choice.add_argument("--peers", action="store_true")
+    parser.add_argument("--motion", type=Path, help="an .npz of healthy people in exercise, at 500 Hz")
     options = parser.parse_args()
-    score_peers(options.data) if options.peers else score_ours(options.data, options.models)
+    score_peers(options.data) if options.peers else score_ours(options.data, options.models, options.motion)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BytesIO, TextIOWrapper
+from io import BytesIO, StringIO, TextIOWrapper
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -51,12 +51,12 @@ def read_numbers(path: Path, name: str, most_bytes: int, most_lines: float = inf
 def _chunks(text: TextIOWrapper, name: str) -> Iterator[Array]:
     number, first = next(((number, line) for number, line in enumerate(text, 1) if _says(line)), (0, ""))
     if _STARTS_WITH_NUMBER.match(first):
-        column, lines = _Column(), [first]
+        column, lines = _Column(), first
     else:
-        column, lines, number = _find_column(first, name, number), [], number + 1
-    while lines := lines + text.readlines(_CHUNK_BYTES):
+        column, lines, number = _find_column(first, name, number), "", number + 1
+    while lines := lines + text.read(_CHUNK_BYTES) + text.readline():
         yield _parse(lines, number, column)
-        number, lines = number + len(lines), []
+        number, lines = number + lines.count("\n"), ""
 
 
 def _says(line: str) -> bool:
@@ -74,13 +74,12 @@ def _find_column(heading: str, name: str, number: int) -> _Column:
     return _Column(separator, places[0], len(titles))
 
 
-def _parse(lines: list[str], first_number: int, column: _Column) -> Array:
-    if column.of == 1:
+def _parse(lines: str, first_number: int, column: _Column) -> Array:
+    if column.of == 1 and not lines.isspace():
         with suppress(ValueError):
-            return np.array(lines, float)
-    return np.array(
-        [_cell(line, number, column) for number, line in enumerate(lines, first_number) if _says(line)]
-    )
+            return np.loadtxt(StringIO(lines), comments=None, ndmin=2).squeeze(axis=1)
+    numbered = enumerate(StringIO(lines), first_number)
+    return np.array([_cell(line, number, column) for number, line in numbered if _says(line)])
 
 
 def _cell(line: str, number: int, column: _Column) -> float:

@@ -67,6 +67,7 @@ def test_a_short_run_is_no_episode(rhythm, seconds):
         pytest.param(np.inf + SECONDS, id="infinite"),
         pytest.param(100 * np.sin(2 * np.pi * 50 * SECONDS) + HISS, id="mains hum"),
         pytest.param(4000 * np.exp(-SECONDS / 2) + HISS, id="amplifier recovering"),
+        pytest.param(np.minimum(SECONDS / 0.5, 1) * 2000 * np.exp(-SECONDS / 3) + HISS, id="slow jolt"),
         pytest.param(100 * HISS, id="white noise"),
         pytest.param(np.append(played("noise", 5), HISS), id="pulled off"),
     ],
@@ -81,9 +82,13 @@ def test_asystole_needs_a_heart_before_it():
 
 def test_someone_who_often_pauses_is_given_longer_but_not_for_ever():
     pausing = ("sinus", 10, "asystole", 2) * 3
-    assert kinds(played(*pausing, "sinus", 10, "asystole", 3.9, "sinus", 10)) == []
-    assert kinds(played("sinus", 10, "asystole", 3.9, "sinus", 10)) == ["asystole"]
-    assert kinds(played(*pausing, "sinus", 10, "asystole", 9)) == ["asystole"]
+    assert kinds(played(*pausing, "sinus", 60, "asystole", 3.9, "sinus", 10)) == []
+    assert kinds(played(*pausing, "sinus", 60, "asystole", 9)) == ["asystole"]
+
+
+def test_the_pauses_that_lead_up_to_an_arrest_do_not_delay_it():
+    pausing = ("sinus", 10, "asystole", 2) * 3
+    assert kinds(played(*pausing, "sinus", 10, "asystole", 3.9, "sinus", 10)) == ["asystole"]
 
 
 def ended_by_a_pause(rhythm, seconds):
@@ -100,6 +105,36 @@ def test_a_steady_pulse_that_stops_is_raised_by_the_fourth_second_and_an_irregul
 
     assert (min(delays("sinus")), max(delays("sinus"))) == pytest.approx((3.53, 3.97), abs=0.04)
     assert min(delays("af")) >= 3.8
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        pytest.param(280 * np.maximum(0, np.sin(2 * np.pi * 1.2 * SECONDS)) ** 12, id="tall P waves"),
+        pytest.param(600 * np.sin(2 * np.pi * 0.2 * SECONDS), id="drift"),
+        pytest.param(5 * HISS[::-1], id="muscle noise"),
+    ],
+)
+def test_asystole_need_not_be_a_flat_line(line):
+    signal = ended_by_a_pause("sinus", 6)
+    signal[-5 * 130 :] += line[: 5 * 130]
+    assert "asystole" in kinds(signal)
+
+
+def running(steps_a_minute, microvolts):
+    phase = 2 * np.pi * steps_a_minute / 60 * np.arange(60 * 130) / 130
+    footfalls = np.sin(phase) + 0.8 * np.sin(2 * phase + 1) + 0.2 * np.sin(phase / 2)
+    return played("sinus", 60, pulse=145) + microvolts * footfalls
+
+
+@pytest.mark.parametrize(("steps_a_minute", "microvolts"), [(110, 900), (160, 600), (180, 600)])
+def test_footfalls_with_beats_marching_through_are_not_lethal(steps_a_minute, microvolts):
+    assert set(kinds(np.append(played("sinus", 40), running(steps_a_minute, microvolts)))) <= {"noise"}
+
+
+def test_fibrillation_that_ends_a_run_is_raised_in_time():
+    episodes = analyse(np.append(running(160, 600), played("vf", 20)), 130).episodes
+    assert [60 < each.raised_at < 72 for each in episodes if each.kind == "vf"] == [True]
 
 
 def test_pacing_spikes_that_the_heart_no_longer_follows_are_asystole():

@@ -6,6 +6,7 @@ import pytest
 from gateway.domain.events import EcgSamples, Notice, RhythmChanged
 from gateway.signals.ecg.analysis import analyse
 from gateway.signals.ecg.fibrillation import AfWatch
+from gateway.signals.ecg.irregularity import af_episodes
 from gateway.signals.ecg.live import EcgWatch
 from tests.ecg.signals import intervals, played
 
@@ -63,9 +64,10 @@ def test_a_strap_that_reconnects_off_the_body_is_not_asystole():
     assert stream(watch, played("sinus", 15)) + stream(watch, played("asystole", 20)) == []
 
 
-def test_one_lost_packet_only_delays_asystole():
+@pytest.mark.parametrize("seconds", [0.3, 2])
+def test_one_lost_packet_only_delays_asystole(seconds):
     watch = EcgWatch("strap")
-    assert stream(watch, played("sinus", 15, "asystole", 2)) == []
+    assert stream(watch, played("sinus", 15, "asystole", seconds)) == []
     assert stream(watch, played("asystole", 7), gap=0.56)[0] == RhythmChanged("strap", "asystole", True)
 
 
@@ -94,6 +96,22 @@ def test_ectopic_beats_are_not_fibrillation(every):
     rr[early] *= 0.65
     rr[early + 1] *= 1.35
     assert AfWatch("strap").feed(rr.tolist()) == []
+
+
+@pytest.mark.parametrize("lead_in", [200, 203, 206])
+def test_a_short_episode_is_found_to_within_a_few_beats(lead_in):
+    before, during = intervals("sinus", lead_in), intervals("af", 90)
+    [episode] = af_episodes(before + during + before)
+    edges = sum(before) / 1000, sum(before + during) / 1000
+    assert (episode.start, episode.end) == pytest.approx(edges, abs=6)
+
+
+def test_fibrillation_is_raised_at_the_same_moment_live_and_from_a_file():
+    signal = played("sinus", 20, "af", 70)
+    [episode] = analyse(signal, 130).episodes
+    watch, known = EcgWatch("strap"), round(episode.raised_at * 130)
+    assert stream(watch, signal[: known - 1]) == []
+    assert stream(watch, signal[known - 1 : known], gap=0)[0] == RhythmChanged("strap", "af", True)
 
 
 def test_deep_breathing_is_not_fibrillation():

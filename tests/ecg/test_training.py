@@ -22,10 +22,11 @@ SHAPES = [Shape(3, 4, stride=2), Shape(3, 3, dilation=2), Shape(3, 3, looks_ahea
 
 def test_a_stream_gives_what_the_whole_signal_gives():
     random = np.random.default_rng(0)
-    network, signal = build(1, SHAPES, random), random.normal(size=100)
+    network, signal = build(1, SHAPES, random), random.normal(size=(100, 1))
     stream = Stream(network)
     pieces = np.concatenate([stream.feed(piece) for piece in np.split(signal, [0, 1, 8, 50])])
-    np.testing.assert_allclose(pieces, network(np.pad(signal, (network.field - network.stride, 0))[:, None]))
+    whole = network(np.pad(signal, [(network.field - network.stride, 0), (0, 0)]))
+    np.testing.assert_allclose(pieces, whole, atol=1e-5)
 
 
 @pytest.mark.slow

@@ -30,8 +30,9 @@ def command(data: Path, out: Path, half: int | None, effort: float) -> None:
         from gateway.training.ecg.corpus import Corpus
         from gateway.training.ecg.models import fit_all
 
+    corpus = Corpus(data) if half is None else Corpus(data, half, 2)
     try:
-        fit_all(Corpus(data, half), out, effort, lambda progress: click.echo(progress, err=True))
+        fit_all(corpus, out, effort, lambda progress: click.echo(progress, err=True))
     except OSError as error:
         raise VitalgateError(f"{error.filename}: {error.strerror}; see docs/ecg.md for the layout") from None
     print(f"wrote the weights to {out}")

@@ -1,7 +1,7 @@
 """The whole reading of one lead, for a live strap and for a file alike.
 
 The networks run on whatever block arrives. Decisions are then taken half a second at a time, each from only
-what was known by then, so the size of the blocks changes nothing.
+what was known by then, so the size of the blocks changes nothing but rounding.
 """
 
 from bisect import bisect
@@ -15,6 +15,7 @@ from gateway.networks.network import Array, sigmoid
 from gateway.signals.ecg.beats import BeatFinder, Peak
 from gateway.signals.ecg.conditioning import BAND_DELAY, RATE, BandPass, Resampler, compress
 from gateway.signals.ecg.episodes import Episode
+from gateway.signals.ecg.irregularity import AfDetector, Interval
 from gateway.signals.ecg.network import SHIPPED, Stream, load
 from gateway.signals.ecg.rhythms import Rhythms
 from gateway.signals.ecg.step import STEP, measure
@@ -34,7 +35,9 @@ class Analyser:
         self._finder = BeatFinder(load(models, "beats"))
         self._labeller = BeatLabeller(load(models, "ventricular"))
         self._rhythm, self._rhythm_lag = Stream(rhythm), rhythm.lag / RATE + _DELAY
-        self._rhythms = Rhythms(models)
+        self._rhythms = Rhythms()
+        self._af = AfDetector(models)
+        self._intervals: list[Interval] = []
         self._peaks: deque[Peak] = deque()
         self._beats: deque[Beat] = deque()
         self._samples = 0
@@ -53,7 +56,8 @@ class Analyser:
             self._samples += STEP
             changes += self._take_beats() + self._rhythms.step(step)
             self.summary.seconds += self._rhythms.usable * STEP / RATE
-        return beats, changes
+        intervals, self._intervals = self._intervals, []
+        return beats, changes + self._af.feed(intervals)
 
     def _take_beats(self) -> list[Episode]:
         """Those that would be known by now, had the signal come one step at a time."""
@@ -67,7 +71,7 @@ class Analyser:
             if self._rhythms.usable and not self._rhythms.fibrillating:
                 self.summary.add(beat.ventricular, interval)
             if interval:
-                changes += self._rhythms.interval(interval, beat.time)
+                self._intervals.append(Interval(interval, beat.time, self._samples / RATE))
         return changes
 
     def finish(self, rest: Array) -> tuple[list[Beat], list[Episode]]:
@@ -75,7 +79,7 @@ class Analyser:
         silence = np.full(self._finder.lag + STEP, np.nan)
         peaks = self._finder.feed(self._band.feed(np.concatenate([rest, silence])))
         recorded = peaks.part(peaks.samples < self._samples + len(rest) + BAND_DELAY)
-        return self._labeller.feed(recorded, known_until=np.inf), self._rhythms.so_far()
+        return self._labeller.feed(recorded, known_until=np.inf), self._rhythms.so_far() + self._af.so_far()
 
 
 class Stepper:

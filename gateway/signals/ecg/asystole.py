@@ -1,48 +1,82 @@
 """Tells a heart that has stopped from a lead that has.
 
-Asystole is a quiet line that still has the hiss of a live electrode, straight after a good signal. A lead
-that comes off jolts, hums or goes exactly flat, and then nothing is asystole until good beats return.
-The spikes of a pacemaker that the heart no longer follows are not beats.
+Asystole is a line with nothing on it as steep as this patient's beats, straight after good beats. It may
+drift, and carry P waves, the noise of muscles, or the spikes of a pacemaker that the heart no longer follows.
+A lead that comes off jolts as the beats vanish, starts to hum, or goes exactly flat.
 """
 
 from collections import deque
 from itertools import pairwise
-from math import inf
 from statistics import median
+from typing import NamedTuple
 
 from gateway.signals.ecg.beats import Peak
 from gateway.signals.ecg.episodes import Episode
 from gateway.signals.ecg.step import Step
 
-# Someone whose heart often pauses and restarts is given longer, between these bounds in seconds.
-_SHORTEST, _LONGEST, _TIMES_USUAL_PAUSE = 3.8, 8.0, 2.2
-# A steady pulse has no cause to pause, as an irregular one has, so its stop is raised by the fourth second.
-_ABRUPT, _STEADY = 3.5, 0.06
-_PAUSES_REMEMBERED = 600.0
-# How long after the last beat the line may take to settle and stay quiet.
-_GIVE_UP = 12.0
-# As shares of the usual beat's height: what may be only a P wave, what is quiet, and what is a jolt.
-_SMALL, _QUIET, _JOLT = 0.3, 0.4, 0.7
+# Seconds of quiet. With a decision every half second, the shortest raises a pause by its fourth second.
+# An irregular pulse has more cause to pause, and a heart that often pauses is given longer still.
+_SHORTEST, _IF_IRREGULAR, _LONGEST, _TIMES_USUAL_PAUSE = 3.5, 3.8, 8.0, 2.2
+# An irregular pulse's intervals usually change by more than this share.
+_STEADY = 0.06
+# The latest pauses are no habit: they may be how this arrest began.
+_HABIT_AFTER, _HABIT_UNTIL = 30.0, 630.0
+# Seconds after the last beat: its T wave is over; a jolt is too late to be why the beats vanished;
+# and a line that has not settled is no longer trusted.
+_T_WAVE_ENDS, _JOLT_WITHIN, _GIVE_UP = 1.0, 2.0, 15.0
+# A quiet line stays under these shares of the usual beat's steepness and height.
+_GENTLE, _LOW = 0.4, 0.8
+# A jolt moves the baseline by this share of the usual beat's height within a second.
+_JOLT = 0.7
 # A spike with no beat behind it has under this share of the usual beat's bulk, and of its own height.
 _BARE = 0.2
 # A pacemaker's spike turns by more than its own height in one sample. The narrowest real beat does not.
 _SHARP = 1.0
-# In microvolts, however large the beats were.
-_LARGEST_P_WAVE, _HUM = 350, 45
-_SURELY_A_BEAT = 0.6
-_T_WAVE_ENDS = 1.0
-_GOOD_BEATS = 4
+# In microvolts, however large the beats were: the steepness of any P wave, and the roughness that hum adds.
+_STEEPEST_P_WAVE, _HUM = 300, 45
+_SURELY_A_BEAT = 0.7
+# A lone P wave can fool the beat network, but has under this share of the usual beat's sharpness.
+_BLUNT = 0.18
+# Good beats between estimates of the usual beat, and behind each. Fewer may be only jolts.
+_LEARN_EVERY, _LEARN_FROM = 5, 15
+# Beats are alike when their heights are within this ratio.
+_ALIKE = 1.5
+# Steps in a row that are missing when the connection is lost, or flat when the lead is dead.
+_DEAD_STEPS = 3
+# Good beats in a row that end an episode.
+_TO_END = 4
+
+
+class _Usual(NamedTuple):
+    """This patient's beat, in microvolts."""
+
+    height: float
+    bulk: float
+    steepness: float
+    sharpness: float
+
+    @property
+    def gentle(self) -> float:
+        return min(_GENTLE * self.steepness, _STEEPEST_P_WAVE)
+
+    def is_p_wave(self, peak: Peak) -> bool:
+        unlike_a_beat = peak.belief < _SURELY_A_BEAT or peak.sharpness < _BLUNT * self.sharpness
+        return peak.steepness < self.gentle and unlike_a_beat
+
+    def is_spike(self, step: Step) -> bool:
+        return step.corner > _SHARP * step.raw_range and step.bulk < _BARE * min(step.raw_range, self.bulk)
 
 
 class AsystoleDetector:
     def __init__(self) -> None:
-        self._heights: deque[float] = deque(maxlen=15)
-        self._bulks: deque[float] = deque(maxlen=15)
+        self._learned: list[Peak] = []
+        self._usual: _Usual | None = None
+        self._beats: deque[float] = deque([0.0], maxlen=_TO_END)
         self._intervals: deque[float] = deque([0.0, 0.0], maxlen=15)
-        self._beats: deque[float] = deque([0.0], maxlen=_GOOD_BEATS)
         self._pauses: deque[tuple[float, float]] = deque()
-        self._steps: deque[Step] = deque(maxlen=int(2.1 * _GIVE_UP))
-        self._good_beats = 0
+        self._steps: deque[Step] = deque(maxlen=int(3 * _GIVE_UP))
+        self._good: deque[bool] = deque(maxlen=_TO_END)
+        self._heights: deque[float] = deque(maxlen=2)
         self._raised: Episode | None = None
         self._still_until = 0.0
 
@@ -50,85 +84,91 @@ class AsystoleDetector:
     def ongoing(self) -> bool:
         return self._raised is not None
 
-    def beat(self, peak: Peak, clean: bool) -> list[Episode]:
-        if self._heights and (self._is_p_wave(peak) or self._is_uncaptured(peak)):
-            return []
-        time = peak.time
-        if clean:
-            self._heights.append(peak.height)
-            self._bulks.append(peak.bulk)
-        if clean and self._good_beats and (pause := time - self._beats[-1]) * _TIMES_USUAL_PAUSE > _SHORTEST:
-            self._pauses.append((time, pause))
-        return self.activity(time, clean)
+    @property
+    def _trusted(self) -> bool:
+        """Two of the last three beats were good. The last before an arrest is often odd."""
+        return sum(list(self._good)[-3:]) >= 2
 
-    def activity(self, time: float, clean: bool) -> list[Episode]:
+    def beat(self, peak: Peak, clean: bool) -> list[Episode]:
+        if self._usual and (self._usual.is_p_wave(peak) or self._is_uncaptured(peak, self._usual)):
+            return []
+        # The verdict on noise is slow to clear, so a plain beat like its neighbours speaks for itself.
+        alike = any(1 / _ALIKE < height / (peak.height + 1) < _ALIKE for height in self._heights)
+        good = clean or (alike and peak.belief > _SURELY_A_BEAT)
+        self._heights.append(peak.height)
+        if good and alike:
+            self._learn(peak)
+        pause = peak.time - self._beats[-1]
+        if pause * _TIMES_USUAL_PAUSE > _SHORTEST and good and self._trusted:
+            self._pauses.append((peak.time, pause))
+        return self.activity(peak.time, good)
+
+    def activity(self, time: float, good: bool) -> list[Episode]:
         """A beat, or a moment of fibrillation."""
-        self._good_beats = self._good_beats + 1 if clean else 0
+        self._good.append(good)
         self._intervals.append(time - self._beats[-1])
         self._beats.append(time)
-        if self._raised and self._good_beats >= _GOOD_BEATS and self._beats[0] > self._still_until:
+        if self._raised and sum(self._good) == _TO_END and self._beats[0] > self._still_until:
             over, self._raised = self.so_far(ongoing=False), None
             return over
         return []
 
     def step(self, step: Step) -> list[Episode]:
         self._steps.append(step)
-        while self._pauses and self._pauses[0][0] < step.end - _PAUSES_REMEMBERED:
+        while self._pauses and self._pauses[0][0] < step.end - _HABIT_UNTIL:
             self._pauses.popleft()
-        last = self._beats[-1]
-        if not self._heights or step.end - last < _ABRUPT:
+        last, usual = self._beats[-1], self._usual
+        if not usual or step.end - last < _SHORTEST:
             return []
-        height = median(self._heights)
-        since = [each for each in self._steps if each.end > last + _T_WAVE_ENDS]
-        if self._lead_failed(height) or (step.end - last > _GIVE_UP and not self._raised):
-            self._good_beats = 0
-        quiet_for = step.end - max(
-            (each.end for each in since if not self._quiet(each, height)), default=last
-        )
-        if quiet_for >= _ABRUPT:
+        latest = [self._steps[-back] for back in range(1, _DEAD_STEPS + 1)]
+        lost = all(each.has_gap for each in latest)
+        if lost or self._jolted(usual) or (step.end - last > _GIVE_UP and not self._raised):
+            self._good.clear()
+        quiet_for = step.end - self._quiet_since(usual)
+        if quiet_for >= _SHORTEST:
             self._still_until = step.end
-        if (
-            self._raised
-            or self._good_beats < _GOOD_BEATS
-            or quiet_for < self._patience()
-            or max(step.noise, step.ventricular) > 0.5
-        ):
+        trusted = self._trusted and not all(each.flat for each in latest)
+        if self._raised or not trusted or quiet_for < self._patience(step.end) or step.ventricular > 0.5:
             return []
         self._raised = Episode("asystole", last, step.end, step.end, ongoing=True)
         return [self._raised]
 
-    def _is_p_wave(self, peak: Peak) -> bool:
-        return peak.belief < _SURELY_A_BEAT and peak.height < _SMALL * median(self._heights)
+    def _learn(self, peak: Peak) -> None:
+        self._learned.append(peak)
+        if len(self._learned) % _LEARN_EVERY == 0:
+            del self._learned[:-_LEARN_FROM]
+            _, _, *sizes = zip(*self._learned, strict=True)
+            self._usual = _Usual(*map(median, sizes))
 
-    def _is_uncaptured(self, peak: Peak) -> bool:
+    def _is_uncaptured(self, peak: Peak, usual: _Usual) -> bool:
         around = (step for step in self._steps if -0.05 < step.end - peak.time < 0.55)
-        return peak.bulk < _BARE * median(self._bulks) and any(map(self._is_spike, around))
+        return peak.bulk < _BARE * usual.bulk and any(map(usual.is_spike, around))
 
-    def _is_spike(self, step: Step) -> bool:
-        sharp = step.corner > _SHARP * step.raw_range
-        return sharp and step.bulk < _BARE * min(step.raw_range, median(self._bulks))
-
-    def _patience(self) -> float:
+    def _patience(self, now: float) -> float:
         """The seconds of quiet that are asystole in this heart."""
-        usual = sorted([0.0, 0.0, *(pause for _, pause in self._pauses)])[-2]
+        habit = sorted([0.0, 0.0, *(pause for time, pause in self._pauses if time < now - _HABIT_AFTER)])[-2]
         changes = [abs(after - before) for before, after in pairwise(self._intervals)]
         steady = median(changes) < _STEADY * median(self._intervals)
-        return min(_LONGEST, max(_ABRUPT if steady else _SHORTEST, _TIMES_USUAL_PAUSE * usual))
+        return min(_LONGEST, max(_SHORTEST if steady else _IF_IRREGULAR, _TIMES_USUAL_PAUSE * habit))
 
-    def _quiet(self, step: Step, height: float) -> bool:
-        limit = min(_QUIET * height, _LARGEST_P_WAVE)
-        # The filter is late, so it may still hold the last step's spike.
-        size = max(min(step.filtered_range, step.raw_range), step.raw_range / 1.5)
-        still = step.roughness < _HUM and size < limit
-        return not step.has_gap and (still or self._is_spike(step))
-
-    def _lead_failed(self, height: float) -> bool:
+    def _quiet_since(self, usual: _Usual) -> float:
         last = self._beats[-1]
-        before = [step.level for step in self._steps if last - 4 < step.end <= last and not step.has_gap]
-        after = [step for step in self._steps if step.end > last + 0.5]
-        low, high = min(before, default=-inf) - _JOLT * height, max(before, default=inf) + _JOLT * height
-        jolted = any(step.level < low or step.level > high for step in after)
-        return jolted or sum(step.flat for step in after) >= 3
+        before = [step.roughness for step in self._steps if last - 4 < step.end <= last and not step.has_gap]
+        hum = _HUM + min(before, default=0)
+
+        def quiet(step: Step) -> bool:
+            # The filter is late, so it may still hold the last step's spike.
+            gentle = min(step.steepness, step.raw_range) < usual.gentle
+            still = gentle and step.raw_range < _LOW * usual.height and step.roughness < hum
+            return not step.has_gap and (still or usual.is_spike(step))
+
+        since = (step for step in self._steps if step.end > last + _T_WAVE_ENDS)
+        return max((step.end for step in since if not quiet(step)), default=last)
+
+    def _jolted(self, usual: _Usual) -> bool:
+        levels = [step.level for step in self._steps if -1 < step.end - self._beats[-1] < _JOLT_WITHIN]
+        moves = (abs(after - before) for before, after in zip(levels, levels[2:], strict=False))
+        return any(move > _JOLT * usual.height for move in moves)
 
     def so_far(self, ongoing: bool = True) -> list[Episode]:
         if not self._raised:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gateway.networks.network import Array, Network, sigmoid
-from gateway.signals.ecg.conditioning import BAND_DELAY, RATE, bulk, compress
+from gateway.signals.ecg.conditioning import BAND_DELAY, RATE, bulk, compress, sharpness, steepness
 from gateway.signals.ecg.network import Stream
 
 # A beat's shape runs from its P wave to its T wave, in samples.
@@ -25,6 +25,8 @@ class Peak(NamedTuple):
     belief: float
     height: float
     bulk: float
+    steepness: float
+    sharpness: float
 
     @property
     def time(self) -> float:
@@ -51,7 +53,9 @@ class Peaks(NamedTuple):
         return Peaks(*(column[rows] for column in self))
 
     def each(self) -> Iterator[Peak]:
-        columns = self.samples, self.beliefs, np.ptp(self.shapes[:, QRS], axis=1), bulk(self.shapes)
+        qrs = self.shapes[:, QRS]
+        sizes = np.ptp(qrs, axis=1), bulk(self.shapes), steepness(qrs), sharpness(qrs)
+        columns = self.samples, self.beliefs, *sizes
         return map(Peak, *(column.tolist() for column in columns))
 
 
@@ -74,7 +78,7 @@ class BeatFinder:
         before, top, after = beliefs[tops - 1], beliefs[tops], beliefs[tops + 1]
         between = 0.5 * (after - before) / (2 * top - before - after + 1e-9)
         samples = self._first_frame_at + np.rint((tops + between) * self._stride).astype(int)
-        shapes = signal[samples[:, None] - self._signal_from + np.arange(-BEFORE, AFTER)]
+        shapes = sliding_window_view(signal, BEFORE + AFTER)[samples - BEFORE - self._signal_from]
 
         self._first_frame_at += (len(frames) - 2 * _APART) * self._stride
         self._signal_from += len(filtered)

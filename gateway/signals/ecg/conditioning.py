@@ -82,6 +82,16 @@ def bulk(rows: Array) -> Array:
     return np.asarray(ordered[:, -5] - ordered[:, 4])
 
 
+def steepness(rows: Array) -> Array:
+    """Each row's largest change in 30 ms. A QRS complex has far more than a P wave or drift of its height."""
+    return np.asarray(np.abs(rows[:, 4:] - rows[:, :-4]).max(axis=1))
+
+
+def sharpness(rows: Array) -> Array:
+    """How far each row's sharpest peak stands out from the signal 15 ms either side."""
+    return np.asarray(np.abs(rows[:, 2:-2] - (rows[:, 4:] + rows[:, :-4]) / 2).max(axis=1))
+
+
 def compress(microvolts: Array) -> Array:
     """The networks' input: small signals keep their shape, and large artefacts stay in range."""
-    return np.asarray(np.arcsinh(microvolts / 250))
+    return np.asarray(np.arcsinh(microvolts[:, None].astype(np.float32) / 250))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gateway.domain.events import RhythmChanged
-from gateway.signals.ecg.irregularity import AfDetector
+from gateway.signals.ecg.irregularity import AfDetector, Interval
 
 
 class AfWatch:
@@ -13,8 +13,5 @@ class AfWatch:
 
     def feed(self, rr_ms: Sequence[float]) -> list[RhythmChanged]:
         # The monitor dates each event, so the detector's own times do not matter here.
-        return [
-            RhythmChanged(self._sensor, "af", episode.ongoing)
-            for interval in rr_ms
-            for episode in self._detector.add(interval / 1000, at=0, now=0)
-        ]
+        changes = self._detector.feed(Interval(interval / 1000) for interval in rr_ms)
+        return [RhythmChanged(self._sensor, "af", episode.ongoing) for episode in changes]

@@ -1,109 +1,112 @@
 """Atrial fibrillation from beat intervals alone.
 
 Fibrillation is irregular without pattern. Ectopic beats are irregular too, but repeat a few intervals, and
-breathing varies them smoothly. A small network tells these apart, from the last window and a fading mean
-of the windows before it.
+breathing varies them smoothly. A small network tells these apart, from the intervals either side of a moment.
 """
 
-from collections import deque
-from collections.abc import Sequence
-from itertools import pairwise
-from math import ceil, log
-from operator import mul, sub
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from gateway.networks.network import Array, sigmoid
 from gateway.signals.ecg.episodes import Episode, Tracker
-from gateway.signals.ecg.network import SHIPPED, load
+from gateway.signals.ecg.network import SHIPPED, Stream, load
 
-WINDOW, HOP = 32, 16
 SHORTEST, LONGEST = 0.2, 3.0
-_FADE = 0.25
-# In log-odds. One window counts for so little that an episode needs several.
-_MOST_EVIDENCE, _DOUBT = 4.0, 1.2
-_TO_START, _TO_END = 11.0, 18.0
-FEWEST_INTERVALS = WINDOW + HOP * (ceil(_TO_START / (_MOST_EVIDENCE - _DOUBT)) - 1)
+FEWEST_INTERVALS = 80
+# Each interval is set beside this many before it.
+COMPARED = 4
+_USUAL_SECONDS, _SMALL_CHANGE = 0.75, 0.02
+_BLOCK = 4096
 
 
-def _spread(values: list[float], places: Sequence[float]) -> list[float]:
-    values.sort()
-    return [log(values[int(place * len(values))] + 0.01) for place in places]
+class Interval(NamedTuple):
+    seconds: float
+    # When its last beat came, and when that was known.
+    at: float = 0.0
+    known_at: float = 0.0
 
 
-def describe(intervals: Sequence[float]) -> list[float]:
-    """The features of one window."""
-    logs = [log(interval) for interval in intervals]
-    ordered = sorted(logs)
-    median = ordered[WINDOW // 2]
-    changes = list(map(sub, logs[1:], logs))
-    features = [median, *(ordered[place] - median for place in (1, 4, 9, -10, -5, -2))]
-    features += _spread(list(map(abs, changes)), (0.1, 0.25, 0.5, 0.75, 0.9))
-    for lag in (2, 3, 4):
-        features += _spread(list(map(abs, map(sub, logs[lag:], logs))), (0.25, 0.5, 0.8))
-    # Clusters of like intervals, and smoothness.
-    features += _spread(list(map(sub, ordered[3:], ordered)), (0.2, 0.5, 0.8))
-    features += _spread(list(map(abs, map(sub, changes[1:], changes))), (0.25, 0.6))
-    # Whether like intervals are followed by like intervals.
-    followers = [after for _, after in sorted(pairwise(logs))]
-    features += _spread(list(map(abs, map(sub, followers[1:], followers))), (0.25, 0.5, 0.75))
-    power = sum(map(mul, changes, changes)) + 1e-4
-    features += [sum(map(mul, changes[lag:], changes)) / power for lag in (1, 2)]
-    features.append(sum(change**3 for change in changes) / power**1.5)
-    features.append(sum(before * after < 0 for before, after in pairwise(changes)) / WINDOW)
-    return features
+class Belief(NamedTuple):
+    chance: float
+    until: float
+    known_at: float
 
 
-class Windows:
-    """Gives the network's input at every `HOP` intervals."""
+class Limits(NamedTuple):
+    """Each beat's evidence is how far the network's belief is beyond a level."""
 
-    def __init__(self) -> None:
-        self._intervals: deque[float] = deque(maxlen=WINDOW)
-        self._count = 0
-        self._faded: list[float] = []
-
-    def add(self, interval: float) -> list[float] | None:
-        self._intervals.append(interval)
-        self._count += 1
-        if self._count < WINDOW or self._count % HOP:
-            return None
-        latest = describe(self._intervals)
-        self._faded = [
-            old + _FADE * (new - old) for old, new in zip(self._faded or latest, latest, strict=True)
-        ]
-        return latest + self._faded
+    starts_above: float
+    # The beats that start an episode when the network is sure.
+    fewest_beats: int
+    ends_below: float
 
 
-def log_odds(features: list[float], folder: Path) -> float:
-    return float(load(folder, "af")(np.array([features]))[0, 0])
+# A start takes far more belief than going on, since AF has its even stretches.
+CHOSEN = Limits(starts_above=0.9, fewest_beats=48, ends_below=0.25)
+_TO_END = 9.0
+
+
+def describe(seconds: Array) -> Array:
+    """The network's input: a row for each interval but the first `COMPARED`."""
+    logs = np.log(seconds / _USUAL_SECONDS)
+    changes = [logs[COMPARED:] - logs[COMPARED - back : -back] for back in range(1, COMPARED + 1)]
+    return np.column_stack([2 * logs[COMPARED:], *np.arcsinh(np.divide(changes, _SMALL_CHANGE)) / 2])
 
 
 class AfDetector:
-    def __init__(self, models: Path = SHIPPED) -> None:
-        self._models = models
-        self._windows = Windows()
-        self._times: deque[float] = deque(maxlen=WINDOW)
-        self._tracker = Tracker("af", _TO_START, _TO_END)
+    def __init__(self, models: Path = SHIPPED, limits: Limits = CHOSEN) -> None:
+        network = load(models, "af")
+        self._stream, self._stride = Stream(network), network.stride
+        self._limits = limits
+        self._tracker = Tracker("af", limits.fewest_beats * (1 - limits.starts_above), _TO_END)
+        # A belief is about a stride of beats whose last came this many before the latest.
+        self._behind = network.lag - network.stride // 2
+        self._intervals = self._behind * [Interval(_USUAL_SECONDS)]
 
-    def add(self, interval: float, at: float, now: float) -> list[Episode]:
-        """`interval` seconds ended with a beat at `at`. One that no heart gives is passed over."""
-        if not SHORTEST <= interval <= LONGEST:
+    def feed(self, intervals: Iterable[Interval]) -> list[Episode]:
+        return self.judge(self.believe(intervals))
+
+    def believe(self, intervals: Iterable[Interval]) -> list[Belief]:
+        """An interval that no heart gives is passed over."""
+        self._intervals += (each for each in intervals if SHORTEST <= each.seconds <= LONGEST)
+        whole = (len(self._intervals) - self._behind) // self._stride * self._stride
+        if not whole:
             return []
-        self._times.append(at)
-        if not (features := self._windows.add(interval)):
-            return []
-        evidence = max(-_MOST_EVIDENCE, min(_MOST_EVIDENCE, log_odds(features, self._models))) - _DOUBT
-        return self._tracker.weigh(evidence, self._times[-1 - HOP // 2], now)
+        taken, self._intervals = self._intervals[: self._behind + whole], self._intervals[whole:]
+        rows = describe(np.array([each.seconds for each in taken[self._behind - COMPARED :]]))
+        chances = sigmoid(self._stream.feed(rows)[:, 0]).tolist()
+        return [
+            Belief(chance, taken[last].at, taken[last + self._behind].known_at)
+            for chance, last in zip(chances, range(self._stride - 1, whole, self._stride), strict=True)
+        ]
+
+    def judge(self, beliefs: Iterable[Belief]) -> list[Episode]:
+        changes = []
+        for chance, until, known_at in beliefs:
+            level = self._limits.ends_below if self._tracker.ongoing else self._limits.starts_above
+            changes += self._tracker.weigh(self._stride * (chance - level), until, known_at)
+        return changes
+
+    def episodes(self, beliefs: Iterable[Belief]) -> list[Episode]:
+        """Those of a whole recording."""
+        return [episode for episode in self.judge(beliefs) if not episode.ongoing] + self.so_far()
 
     def so_far(self) -> list[Episode]:
         return self._tracker.so_far()
 
 
-def af_episodes(rr_ms: Sequence[float], models: Path = SHIPPED) -> list[Episode]:
-    """The episodes of a whole recording, which starts with a beat at 0 s."""
-    detector, now = AfDetector(models), 0.0
-    changes = []
-    for interval in rr_ms:
-        now += interval / 1000
-        changes += detector.add(interval / 1000, now, now)
-    return [episode for episode in changes if not episode.ongoing] + detector.so_far()
+def af_beliefs(rr_ms: Sequence[float], models: Path = SHIPPED) -> Iterator[Belief]:
+    """About a whole recording, which starts with a beat at 0 s."""
+    detector, seconds = AfDetector(models), [interval / 1000 for interval in rr_ms]
+    times = list(accumulate(seconds))
+    for first in range(0, len(seconds), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        yield from detector.believe(map(Interval, seconds[block], times[block], times[block]))
+
+
+def af_episodes(rr_ms: Sequence[float]) -> list[Episode]:
+    return AfDetector().episodes(af_beliefs(rr_ms))

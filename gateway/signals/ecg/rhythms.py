@@ -5,16 +5,15 @@ The signal's quality comes first: a step of noise never starts a rhythm's episod
 
 from collections import deque
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
 from gateway.signals.ecg.asystole import AsystoleDetector
 from gateway.signals.ecg.beats import Peak
 from gateway.signals.ecg.episodes import Episode, Tracker
-from gateway.signals.ecg.irregularity import AfDetector
 from gateway.signals.ecg.repetition import repetition
 from gateway.signals.ecg.step import Step
+from gateway.signals.ecg.unrest import Unrest
 from gateway.signals.ecg.ventricular import Beat
 
 # With no beat for this long and no lethal rhythm to explain it, there is no signal.
@@ -32,12 +31,12 @@ _REPEATS, _FLUTTER = 0.8, 0.24
 
 
 class Rhythms:
-    def __init__(self, models: Path) -> None:
+    def __init__(self) -> None:
         self._vf = Tracker("vf", _VF_STARTS, _LETHAL_ENDS)
         self._vt = Tracker("vt", _VT_STARTS, _LETHAL_ENDS)
         self._noise = Tracker("noise", _NOISE_STARTS, _NOISE_ENDS)
         self._asystole = AsystoleDetector()
-        self._af = AfDetector(models)
+        self._unrest = Unrest()
         self._recent: deque[float] = deque([-1.0, 0.0], maxlen=8)
         self._familiar: deque[bool] = deque(maxlen=8)
         self._steps: deque[Step] = deque(maxlen=6)
@@ -47,14 +46,15 @@ class Rhythms:
         self._began_as_vf = False
         # How sure the beat network has lately been.
         self._clarity = 1.0
-        self._now = 0.0
         # Whether the latest step could be read, and whether its waves are fibrillation and so not beats.
         self.usable = self.fibrillating = False
 
     def step(self, step: Step) -> list[Episode]:
-        self._now = step.end
         self._steps.append(step)
+        self._unrest.add(step)
         lethal = self._vf.ongoing or self._vt.ongoing or self._asystole.ongoing
+        if not lethal:
+            step = self._unrest.discounted(step)
         silent = step.end - self._recent[-1] > _NO_SIGNAL and not lethal and step.ventricular < 0.5
         dead = step.flat or silent
         self.usable = not dead and step.noise < max(0.5, step.ventricular)
@@ -63,7 +63,7 @@ class Rhythms:
             self._spoilt_until = max(self._spoilt_until, step.end if step.has_gap else step.middle)
         changes = self._noise.weigh(0.5 if dead else step.noise - 0.5, step.middle, step.end)
         if self.usable and step.fibrillation > 0.5 and self._vf.ongoing:
-            changes += self._asystole.activity(step.middle + 1, clean=True)
+            changes += self._asystole.activity(step.middle + 1, good=True)
         changes += self._asystole.step(step)
         if not self._vt.ongoing:
             self._began_as_vf = self._vf.ongoing
@@ -113,9 +113,6 @@ class Rhythms:
             return None
         return beat.time - previous.time
 
-    def interval(self, seconds: float, at: float) -> list[Episode]:
-        return self._af.add(seconds, at, self._now)
-
     def so_far(self) -> list[Episode]:
-        detectors = (self._vf, self._vt, self._noise, self._asystole, self._af)
+        detectors = (self._vf, self._vt, self._noise, self._asystole)
         return [episode for detector in detectors for episode in detector.so_far()]

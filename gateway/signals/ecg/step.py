@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from gateway.networks.network import Array
-from gateway.signals.ecg.conditioning import RATE, bulk
+from gateway.signals.ecg.conditioning import RATE, bulk, steepness
 
 STEP = 64
 
 
 class Step(NamedTuple):
     end: float
-    # In microvolts: the mean, the mean change a sample, and peak to peak: raw, filtered and without spikes.
+    # In microvolts: the mean, the mean change a sample, and peak to peak: with and without spikes.
     level: float
     roughness: float
     raw_range: float
-    filtered_range: float
     bulk: float
     # The sharpest corner, as the largest second difference.
     corner: float
+    # After filtering.
+    steepness: float
     # The rhythm network's probabilities, for the few seconds around `middle`.
     middle: float
     ventricular: float
@@ -44,6 +45,6 @@ def measure(first: int, raw: Array, filtered: Array, beliefs: Array, lag: float)
     raw_ranges = np.fmax(0, np.fmax.reduce(rows, axis=1) - np.fmin.reduce(rows, axis=1))
     roughness = np.abs(np.diff(rows)).mean(axis=1)
     corners = np.abs(np.diff(rows, 2)).max(axis=1)
-    sizes = [rows.mean(axis=1), roughness, raw_ranges, np.ptp(filtered, axis=1), bulk(rows), corners]
-    columns = np.column_stack([ends, *sizes, ends - lag, beliefs]).T.tolist()
+    sizes = [rows.mean(axis=1), roughness, raw_ranges, bulk(rows), corners]
+    columns = np.column_stack([ends, *sizes, steepness(filtered), ends - lag, beliefs]).T.tolist()
     return list(map(Step._make, zip(*columns, filtered, strict=True)))

@@ -56,11 +56,16 @@ def _contrasts(shapes: Array, usual: Array) -> list[Array]:
     return features
 
 
+def _products(own: Array, shapes: Array, earlier: Array) -> Array:
+    """Each row's dot product with the `shapes` of its earlier beats."""
+    return np.take_along_axis(own @ shapes.T, earlier, axis=1)
+
+
 def _sameness(shapes: Array, earlier: Array) -> Array:
     """From -1 to 1, for each row's beats against its first. Unlike a correlation, it minds their sizes."""
     centred = shapes - shapes.mean(axis=1, keepdims=True)
-    others, energy = centred[earlier], ((centred**2).sum(axis=1) + 1)[earlier]
-    return np.asarray(2 * np.einsum("bms,bs->bm", others, others[:, 0]) / (energy + energy[:, :1]))
+    energy = ((centred**2).sum(axis=1) + 1)[earlier]
+    return np.asarray(2 * _products(centred[earlier[:, 0]], centred, earlier) / (energy + energy[:, :1]))
 
 
 def compare(peaks: Peaks, chosen: Array) -> tuple[Array, Array]:
@@ -74,12 +79,13 @@ def compare(peaks: Peaks, chosen: Array) -> tuple[Array, Array]:
     pace = _mean(before[earlier], timed * 0.85 ** np.arange(_MEMORY))
     early = before[earlier] - _mean(before[earlier], timed)[:, None]
 
-    looks = np.clip(peaks.looks, -8, 8)[earlier]
+    looks = np.clip(peaks.looks, -8, 8)
     on_time = np.exp(3 * np.minimum(early, 0))
-    ordinary = real * peaks.beliefs[earlier] ** 4 * on_time * sigmoid(-(looks + 1) / 2)
-    usual = np.einsum("bm,bms->bs", ordinary / ordinary.sum(axis=1, keepdims=True), peaks.shapes[earlier])
-    units = _unit(peaks.shapes[:, QRS])[earlier]
-    typical = np.log(1.02 - np.einsum("bms,bs->bm", units, _unit(usual[:, QRS])))
+    ordinary = real * on_time * (peaks.beliefs**4 * sigmoid(-(looks + 1) / 2))[earlier]
+    shares = np.zeros((len(chosen), len(peaks.shapes)))
+    shares[np.nonzero(real)[0], earlier[real]] = (ordinary / ordinary.sum(axis=1, keepdims=True))[real]
+    usual = shares @ peaks.shapes
+    typical = np.log(1.02 - _products(_unit(usual[:, QRS]), _unit(peaks.shapes[:, QRS]), earlier))
     alike = real * np.exp(25 * (_sameness(peaks.shapes[:, _QRS_AND_ST], earlier) - 1)) + 1e-9
     features = [
         *_contrasts(peaks.shapes[chosen], usual),
@@ -97,7 +103,9 @@ def compare(peaks: Peaks, chosen: Array) -> tuple[Array, Array]:
         peaks.beliefs[chosen],
     ]
     # On a new person the network is too sure, and leans the same way for all of that person's beats.
-    return np.stack(features, axis=1), 0.5 * _mean(looks, alike) - 0.2 * _mean(looks, ordinary) - 0.5
+    return np.stack(features, axis=1), 0.5 * _mean(looks[earlier], alike) - 0.2 * _mean(
+        looks[earlier], ordinary
+    ) - 0.5
 
 
 class BeatLabeller:

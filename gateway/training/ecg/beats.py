@@ -1,8 +1,11 @@
 """Fits the network that marks each beat, and says how ventricular it looks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gateway.networks.network import Array, Network
+from gateway.signals.ecg.beats import BeatFinder
 from gateway.signals.ecg.conditioning import RATE, compress
 from gateway.training.ecg.corpus import FIBRILLATION, Corpus, Record, spans, within
 from gateway.training.ecg.fitting import fit
@@ -63,8 +66,14 @@ def _example(record: Record, mixer: Mixer, stride: int) -> Batch:
 def joined(examples: list[Batch], network: Network) -> Batch:
     """One long signal. The examples' targets are for samples 0, `stride`, and so on."""
     signal, targets, weights = (np.concatenate(parts) for parts in zip(*examples, strict=True))
-    padded = np.pad(compress(signal), (network.field - 1 - network.lag, network.lag))
-    return Batch(padded.astype(np.float32)[:, None], targets, weights)
+    padded = np.pad(signal, (network.field - 1 - network.lag, network.lag))
+    return Batch(compress(padded), targets, weights)
+
+
+def with_beats(record: Record, network: Network) -> Record:
+    """For a record that nobody has marked."""
+    beats = BeatFinder(network).feed(record.leads[0]).samples / RATE
+    return replace(record, beats=beats, ventricular=np.zeros(len(beats), bool))
 
 
 def fit_beats(corpus: Corpus, mixer: Mixer, effort: float) -> Network:

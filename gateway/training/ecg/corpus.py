@@ -52,10 +52,11 @@ def within(times: Array, stretches: list[tuple[float, float]]) -> Array:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Everyone in `folder` or, with `half` 0 or 1, every second person and that half of the noise."""
+    """The people in `folder` are dealt into `parts`, and this is one. The noise is cut likewise."""
 
     folder: Path
-    half: int | None = None
+    part: int = 0
+    parts: int = 1
 
     def headers(self, database: str) -> list[Header]:
         paths = sorted((self.folder / database).glob("*.hea"))
@@ -63,8 +64,9 @@ class Corpus:
             raise VitalgateError(
                 f"{self.folder / database} holds no WFDB records; see docs/ecg.md for the layout"
             )
-        everyone = self.half is None or database == "noise"
-        return [read_header(path) for path in (paths if everyone else paths[self.half :: 2])]
+        return [
+            read_header(path) for path in (paths if database == "noise" else paths[self.part :: self.parts])
+        ]
 
     def table(self, database: str, name: str = "labels.csv") -> list[dict[str, str]]:
         with (self.folder / database / name).open(newline="") as file:
@@ -121,7 +123,6 @@ class Corpus:
     @cached_property
     def noise(self) -> dict[str, Record]:
         records = {record.name: record for _, record in self._records("noise")}
-        if self.half is not None:
-            for record in records.values():
-                record.raw = np.array_split(record.raw, 2, axis=1)[self.half]
+        for record in records.values():
+            record.raw = np.array_split(record.raw, self.parts, axis=1)[self.part]
         return records

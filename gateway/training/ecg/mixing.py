@@ -1,13 +1,17 @@
 """Makes many plausible signals from few people: other leads, paces, sizes and noises."""
 
-from typing import NamedTuple
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.random import Generator
 
 from gateway.networks.network import Array
 from gateway.signals.ecg.conditioning import RATE, BandPass
 from gateway.training.ecg.corpus import Corpus, Record
+
+T = TypeVar("T")
 
 
 class Clip(NamedTuple):
@@ -23,8 +27,8 @@ def height(signal: Array) -> float:
 
 
 class Mixer:
-    def __init__(self, corpus: Corpus, random: Generator) -> None:
-        self.random = random
+    def __init__(self, corpus: Corpus, seed: int = 0) -> None:
+        self.random = random = np.random.default_rng(seed)
         self._noises = [corpus.noise[name] for name in ("em", "em", "em", "em", "ma", "bw")]
         white = random.normal(size=(3, 300 * RATE))
         jumps = np.cumsum(white[2] * (random.random(300 * RATE) < 1 / RATE))
@@ -37,15 +41,26 @@ class Mixer:
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
+    def any(self, choices: Sequence[T]) -> T:
+        return choices[int(self.random.integers(len(choices)))]
+
+    def weighted(self, choices: Sequence[tuple[float, T]]) -> T:
+        """Each comes with its share."""
+        bounds = list(accumulate(share for share, _ in choices))
+        return choices[bisect(bounds, bounds[-1] * self.random.random())][1]
+
     def clip(self, record: Record, length: int, pace: float, around: float | None = None) -> Clip:
         """A stretch of the record played at `pace`, as some lead might have seen it."""
         last = record.leads.shape[1] - 2
         pace = min(pace, last / length)
         latest = max(0.0, last - length * pace)
         start = self.random.uniform(0, latest) if around is None else around * RATE - length * pace / 2
-        places = min(max(start, 0), latest) + pace * np.arange(length)
-        first, times = int(places[0]), places / RATE
-        stretch = record.leads[:, first : int(places[-1]) + 2]
+        return self.at(record, min(max(start, 0), latest) + pace * np.arange(length))
+
+    def at(self, record: Record, places: Array) -> Clip:
+        """The record at these samples, which need not be whole."""
+        first, times = int(places.min()), places / RATE
+        stretch = record.leads[:, first : int(places.max()) + 2]
         leads = [np.interp(places - first, np.arange(len(lead)), lead) for lead in stretch]
         signal = self._view(leads)
         inside = slice(*np.searchsorted(record.beats, times[[0, -1]]))
@@ -76,10 +91,10 @@ class Mixer:
     def noise(self, length: int) -> Array:
         """Of unit power. Mostly electrode motion, which is the most like a heart's signal."""
         if self.chance(0.12):
-            made = self._made[self.random.integers(len(self._made))]
+            made = self.any(self._made)
             noise = made.take(self.random.integers(len(made)) + np.arange(length), mode="wrap")
         else:
-            record = self._noises[self.random.integers(len(self._noises))]
+            record = self.any(self._noises)
             noise = np.resize(
                 self.clip(record, min(length, 200 * RATE), self.between(0.7, 1.5)).signal, length
             )

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from gateway.networks.network import Array
-from gateway.recordings.ecg_wfdb import read_annotations
 from gateway.signals.ecg.analysis import Analysis, analyse
 from gateway.signals.ecg.conditioning import RATE
 from gateway.signals.ecg.episodes import Episode
-from gateway.signals.ecg.irregularity import af_episodes
+from gateway.training.ecg.arrests import ARRESTS, LOOK_ALIKES, Host
 from gateway.training.ecg.corpus import FIBRILLATION, Corpus, Record, spans, within
 from gateway.training.ecg.ventricular import nearest
 
@@ -19,6 +18,7 @@ from gateway.training.ecg.ventricular import nearest
 Counts = Counter[str]
 LETHAL = ("vf", "vt", "asystole")
 DECIBELS = (24, 18, 12, 6, 0, -6)
+_ARREST_AT = 600
 
 
 def matches(found: Array, reference: Array) -> tuple[Array, Array]:
@@ -113,26 +113,18 @@ def _alarms(corpus: Corpus, models: Path) -> Iterator[tuple[str, Counts]]:
         yield record.name, Counter({alarm: 1, f"{alarm} raised": int(bool(raised))})
 
 
-def _fibrillation(corpus: Corpus, models: Path) -> Iterator[tuple[str, Counts]]:
-    for database in ("ltafdb", "nsrdb"):
-        for header in corpus.headers(database):
-            beats, _, rhythms = read_annotations(header)
-            episodes = af_episodes((1000 * np.diff(beats)).tolist(), models)
-            seconds = np.arange(beats[-1] - beats[0])
-            real = within(seconds + beats[0], spans(rhythms, ("AFIB",), np.inf))
-            found = within(seconds, [(episode.start, episode.end) for episode in episodes])
-            counts = {
-                "af": real.sum(),
-                "af found": (real & found).sum(),
-                "other": (~real).sum(),
-                "other cleared": (~real & ~found).sum(),
-                "episodes": len(episodes),
-                "false episodes": sum(not real[int(e.start) : int(e.end) + 1].any() for e in episodes),
-            }
-            yield (
-                header.path.stem,
-                Counter({f"{database} {key}": int(count) for key, count in counts.items()}),
-            )
+def _hand_held(corpus: Corpus, models: Path) -> Iterator[tuple[str, Counts]]:
+    for record in corpus.cinc2017:
+        raised = _lethal(analyse(record.raw[0], RATE, models))
+        yield record.name, Counter({"hand-held": 1, "hand-held raised": int(bool(raised))})
 
 
-TASKS = {"beats": _mitdb, "malignant": _malignant, "alarms": _alarms, "af": _fibrillation}
+def _arrests(corpus: Corpus, models: Path) -> Iterator[tuple[str, Counts]]:
+    for record in corpus.mitdb:
+        host = Host(record.raw[0], record.beats, _ARREST_AT, corpus.noise)
+        for name, cases in (("arrests", ARRESTS), ("look-alikes", LOOK_ALIKES)):
+            raised = sum(bool(_lethal(analyse(case(host), RATE, models))) for case in cases.values())
+            yield record.name, Counter({name: len(cases), f"{name} raised": raised})
+
+
+TASKS = (_mitdb, _malignant, _alarms, _hand_held, _arrests)
