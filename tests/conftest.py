@@ -1,4 +1,5 @@
 import pytest
+import structlog
 from hypothesis import HealthCheck, settings
 
 from tests.support.network import Mosquitto
@@ -7,6 +8,13 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def logging_put_back():
+    """Some commands quieten the log of the whole process."""
+    yield
+    structlog.reset_defaults()
 
 
 @pytest.fixture

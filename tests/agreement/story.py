@@ -16,6 +16,7 @@ from gateway.domain.events import SymptomReported, TextReceived
 from gateway.domain.reading import Reading
 from gateway.hospital.admin import enrolment
 from gateway.hospital.care import alerts, reviews
+from gateway.hospital.care.census import Instant
 from gateway.hospital.care.patients import plan_of, save_plan
 from gateway.hospital.db import tables
 from gateway.hospital.web import patient as patient_pages
@@ -133,6 +134,7 @@ class Story:
         request = SimpleNamespace(path={"patient": PATIENT}, now=self.hospital.wall(), today=TODAY)
         request.heard_since, request.settings = 0.0, self._ward.settings
         request.local = datetime.fromtimestamp(request.now, UTC)
+        request.instant = Instant(request.now, TODAY)
         return SimpleNamespace(**patient_pages._overview(sql, request))
 
     def _on_the_ward(self, sql):

@@ -6,7 +6,6 @@ import stat
 import subprocess
 
 import pytest
-import structlog
 import tomlkit
 from click.testing import CliRunner
 
@@ -38,13 +37,6 @@ def invoke(*words, typed=()):
 
 async def run(*words, typed=()):
     return await asyncio.to_thread(invoke, *words, typed=typed)
-
-
-@pytest.fixture(autouse=True)
-def logging_put_back():
-    """`pair` quietens the log of the whole process."""
-    yield
-    structlog.reset_defaults()
 
 
 @pytest.fixture

@@ -259,5 +259,5 @@ async def test_after_a_discharge_neither_doctor_nor_status_says_that_all_is_well
     config = load_config(tmp_path / "config.toml")
     first, *_ = await asyncio.to_thread(asyncio.run, checkup.check_everything(config))
     assert first.verdict == "warning" and "discharged" in first.finding
-    lines = status_command._lines(await asyncio.to_thread(status_command._status, config.gateway.state_dir))
+    lines = status_command._lines(await asyncio.to_thread(status_command._status, tmp_path / "config.toml"))
     assert "can be reached" not in " ".join(lines)
