@@ -12,6 +12,8 @@ from tests.support.gateway import PATIENTS_PHONE, WITH_THE_PATIENT, Gateway, con
 from tests.support.network import free_port, until, wait_for_port
 from tests.support.sms import SmsEndpoint
 
+pytestmark = pytest.mark.slow
+
 TOKEN, WORDS = "aTokenForTheseTestsOnly", "HELP ME \ud83d"
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
 CALLS = {
