@@ -42,6 +42,8 @@ async def test_a_second_report_of_chest_pain_outlives_the_false_alarm(tmp_path, 
         await until(lambda: texts("chest pain"), 60)
         link.stalled = True
         assert "the gateway has not confirmed it" in await press_false_alarm()
+        # The pager has stopped its repeats. An answer that it never saw leaves them as they were.
+        await until(lambda: not any(row.next_page for row in ward.rows(tables.alerts)))
         await tell(gateway, "report", text="chest pain")
         link.reset()
         link.stalled = False
