@@ -11,7 +11,7 @@ from gateway.daemon.config import load_config
 from gateway.domain.errors import VitalgateError
 from gateway.hospital.admin.sensors import to_pair
 from gateway.sensor_rows import without_secrets
-from tests.bluetooth.test_setting_up import invoke, logging_put_back, run
+from tests.bluetooth.test_setting_up import invoke, run
 from tests.buttons.pressing import (
     ADDRESS,
     ALL_RIGHT,
@@ -26,7 +26,6 @@ from tests.buttons.pressing import (
 )
 from tests.support.gateway import configuration
 
-__all__ = ["logging_put_back"]
 WIRED = {"name": "bed", "device": "help-button", "input": "/dev/input/by-id/usb-Example-event-kbd"}
 
 

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 import aiohttp
 import pytest
 
+from gateway.hospital.care.pager_state import load_state
 from gateway.hospital.db import tables
 from gateway.hospital.db.database import Database
 from tests.hospital.client import Browser
@@ -42,8 +43,8 @@ async def test_a_second_report_of_chest_pain_outlives_the_false_alarm(tmp_path, 
         await until(lambda: texts("chest pain"), 60)
         link.stalled = True
         assert "the gateway has not confirmed it" in await press_false_alarm()
-        # The pager has stopped its repeats. An answer that it never saw leaves them as they were.
-        await until(lambda: not any(row.next_page for row in ward.rows(tables.alerts)))
+        # An answer that the pager never saw leaves its repeats as they were.
+        await until(lambda: ward.do(load_state)[1].unconfirmed)
         await tell(gateway, "report", text="chest pain")
         link.reset()
         link.stalled = False
