@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 import structlog
 from hypothesis import HealthCheck, settings
@@ -8,6 +10,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection walks every module and test, and stalls a test for seconds.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -1,16 +1,18 @@
+import shutil
+
 import pytest
 
 from gateway.daemon.support import programs, trial, vouching
 from gateway.hospital.admin import certificates
 from gateway.hospital.db.database import Database
 from tests.afar.joined import Joined
-from tests.hospital.conftest import database_url, postgres  # noqa: F401 - fixtures
+from tests.hospital.conftest import database_url, migrated_state, postgres  # noqa: F401 - fixtures
 from tests.hospital.homes import Ward
 from tests.hospital.servers import configure
 
 
 @pytest.fixture
-async def home(tmp_path, database_url, monkeypatch):  # noqa: F811
+async def home(tmp_path, database_url, migrated_state, monkeypatch):  # noqa: F811
     async def vouch_here(identity, gateway, key_file):
         return vouching.vouch(identity.model_dump(), gateway, key_file)
 
@@ -22,6 +24,8 @@ async def home(tmp_path, database_url, monkeypatch):  # noqa: F811
     _, settings = configure(
         tmp_path, database=database_url, homes={"ca_file": "ca.pem", "ca_key_file": "ca.key"}
     )
+    if database_url is None:
+        shutil.copytree(migrated_state, settings.hospital.state_dir)
     with Database(settings.hospital) as database:
         joined = Joined(Ward(settings, database), tmp_path / "home", authority)
         await joined.start()

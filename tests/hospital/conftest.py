@@ -1,13 +1,18 @@
+import shutil
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
+from jinja2 import Environment, FileSystemBytecodeCache
 from sqlalchemy import Engine, event
 
 from gateway.hospital.admin import accounts
 from gateway.hospital.care.routing import Routing, save_routing
 from gateway.hospital.db.database import Database
 from gateway.hospital.link import Link
+from gateway.hospital.settings import Storage
+from gateway.hospital.web import rendering
 from gateway.hospital.web.app import make_app
 from tests.hospital.client import Browser
 from tests.hospital.homes import Ward
@@ -21,18 +26,37 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_state(tmp_path_factory):
+    """A state folder with an empty SQLite database. Copying it is much quicker than migrating another."""
+    folder = tmp_path_factory.mktemp("migrated") / "state"
+    with Database(Storage.model_construct(state_dir=folder)):
+        pass
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates_compiled_once(tmp_path_factory):
+    cache = FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rendering, "Environment", partial(Environment, bytecode_cache=cache))
+        yield
+
+
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def database_url(request):
     return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
 
 
 @pytest.fixture
-def ward(tmp_path, database_url):
+def ward(tmp_path, database_url, migrated_state):
     paging = {
         "sms": [{"provider": "console"}],
         "fallback": [{"name": "Switchboard", "phone": "+12025550100"}],
     }
     _, settings = configure(tmp_path, database=database_url, **paging)
+    if database_url is None:
+        shutil.copytree(migrated_state, settings.hospital.state_dir)
     with Database(settings.hospital) as database:
         yield Ward(settings, database)
 
