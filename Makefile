@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-all lint
 
@@ -8,7 +10,7 @@ demo: .venv/.demo
 
 test: .venv/.dev
 	scripts/apt-install mosquitto dbus-daemon
-	$(BIN)/pytest -q -n 2 -m "not slow"
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
 test-all: test .venv/.train
 	scripts/apt-install $$(sed 's/#.*//' tests/*/apt-packages.txt)
