@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
 
@@ -49,16 +50,26 @@ def database_url(request):
 
 
 @pytest.fixture
-def ward(tmp_path, database_url, migrated_state):
+def open_ward(tmp_path, database_url, migrated_state):
+    @contextmanager
+    def opened(**tables):
+        _, settings = configure(tmp_path, database=database_url, **tables)
+        if database_url is None:
+            shutil.copytree(migrated_state, settings.hospital.state_dir)
+        with Database(settings.hospital) as database:
+            yield Ward(settings, database)
+
+    return opened
+
+
+@pytest.fixture
+def ward(open_ward):
     paging = {
         "sms": [{"provider": "console"}],
         "fallback": [{"name": "Switchboard", "phone": "+12025550100"}],
     }
-    _, settings = configure(tmp_path, database=database_url, **paging)
-    if database_url is None:
-        shutil.copytree(migrated_state, settings.hospital.state_dir)
-    with Database(settings.hospital) as database:
-        yield Ward(settings, database)
+    with open_ward(**paging) as opened:
+        yield opened
 
 
 @pytest.fixture
